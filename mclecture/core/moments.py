@@ -13,6 +13,7 @@ from mclecture.core.tails import FEW_HITS, INFINITE_VARIANCE_SHAPE, cautious_sha
 GROUPS = 1024
 # In a small sample the shape of a tail is poorly known, so it is judged with this margin.
 _SMALL_SAMPLE, _FIT_NOISE = 2000, 0.05
+_MOST_CANCELLED = 1e-3  # Σx² - n·mean² is quicker than centring, and may lose three digits
 _ROUNDING = 64 * np.finfo(float).eps  # what a short calculation may lose, relative to its terms
 
 
@@ -36,12 +37,7 @@ class Moments(NamedTuple):
         """Summarise ``(n,)`` or ``(n, k)`` values."""
         highs, lows = _by_group(np.maximum, values), _by_group(np.minimum, values)
         mean = values.sum(axis=0) / len(values)
-        deviations = values - mean  # centring first keeps 1e12 ± 1 exact
-        spread = np.sqrt(np.einsum("i...,i...->...", deviations, deviations))
-        out_of_range = (spread < 1e-140) | (spread == np.inf)
-        if out_of_range.any() and deviations[..., out_of_range].any():
-            spread = np.hypot.reduce(deviations)  # slow, but the square of 1e-200 cannot vanish
-        return cls(len(values), mean, spread, highs, lows, magnitude)
+        return cls(len(values), mean, _spread(values, mean), highs, lows, magnitude)
 
     def merge(self, other: "Moments") -> "Moments":
         """Summarise the values of both, by the update of Chan, Golub and LeVeque."""
@@ -143,6 +139,22 @@ def unseen_warning(n: int, constant: Array) -> str:
         f"all {n:,} draws gave the same value{_which(constant)}; a rare event may have been "
         "missed, so the error bar is only the rule of three"
     )
+
+
+def _spread(values: Array, mean: Array) -> Array:
+    if values.ndim == 1 and len(values) % GROUPS == 0:
+        rows = values.reshape(-1, GROUPS)  # short, so that BLAS starts no threads of its own
+        with np.errstate(all="ignore"):
+            squares = np.vecdot(rows, rows).sum()
+            centred = squares - len(values) * mean * mean
+        if 1e-280 < _MOST_CANCELLED * squares < centred:
+            return np.sqrt(centred)
+    deviations = values - mean  # centring first keeps 1e12 ± 1 exact
+    spread = np.sqrt(np.einsum("i...,i...->...", deviations, deviations))
+    out_of_range = (spread < 1e-140) | (spread == np.inf)
+    if out_of_range.any() and deviations[..., out_of_range].any():
+        return np.hypot.reduce(deviations)  # slow, but the square of 1e-200 cannot vanish
+    return spread
 
 
 def _which(marked: Array) -> str:

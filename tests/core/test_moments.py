@@ -64,3 +64,13 @@ def test_a_thousand_draws_of_a_heavy_tail_are_seldom_wrong_and_unflagged():
     estimates = [Moments.of(rng.random(1000) ** -0.8).estimate() for _ in range(600)]
     silent = sum(each.reliable and abs(each.value - 5) > 4 * each.stderr for each in estimates)
     assert silent < 14  # a rate of 0.5% gives more, less than once in 100,000 times
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e-200, 1e-145, 1.0, 1e150, 1e200])
+@pytest.mark.parametrize("offset", [0.0, 30.0, 1e3, 1e9])
+def test_a_whole_block_keeps_its_spread_at_any_offset_and_scale(offset, scale):
+    values = offset + np.random.default_rng(0).standard_normal(4096)
+    expected = scale * stats.sem(values - offset)
+    rounding = 1e-11 + 1e-15 * offset
+    assert Moments.of(scale * values).stderr == pytest.approx(expected, rel=rounding, abs=0)
