@@ -42,12 +42,9 @@ class State(NamedTuple):
 
     def where(self, mask: NDArray[np.bool_], other: State) -> State:
         """Return this state for the chains where `mask` is true, and `other` for the rest."""
-        column = mask[:, None]
+        rows = mask.nonzero()[0]
         return State._make(
-            [
-                None if a is None or b is None else np.where(mask if a.ndim == 1 else column, a, b)
-                for a, b in zip(self, other)
-            ]
+            [None if a is None or b is None else _merged(a, rows, b) for a, b in zip(self, other)]
         )
 
     @classmethod
@@ -216,6 +213,20 @@ class TemperedTarget:
 
 
 AnyTarget = Target | TemperedTarget
+
+
+def _merged(new: Array, rows: NDArray[np.intp], old: Array) -> Array:
+    """A copy of `old` with some `rows` from `new`. On short rows `np.where` takes twice as long."""
+    if new.dtype != old.dtype:
+        kind = np.result_type(new, old)
+        new, old = new.astype(kind), old.astype(kind)
+    merged, taken = old.copy(), new.take(rows, axis=0)
+    if merged.ndim == 1:
+        merged[rows] = taken
+    else:  # move each row as one block of bytes
+        block = np.dtype((np.void, merged.itemsize * merged.shape[1]))
+        merged.view(block).put(rows, taken.view(block))
+    return merged
 
 
 def _as_points(x0: Any) -> Array:

@@ -18,7 +18,6 @@ from mclecture.core.target import AnyTarget, State, Target
 from mclecture.mcmc.chains import Chains
 from mclecture.mcmc.differences import with_differences
 from mclecture.mcmc.ensemble import Ensemble
-from mclecture.mcmc.group import Trace
 from mclecture.mcmc.kernel import Kernel, caveats, check_kernel
 from mclecture.mcmc.plan import Plan, default_kernels, rounds, run_doubts
 from mclecture.mcmc.starts import model_starts
@@ -113,7 +112,7 @@ def run_chains(
     doubts: list[str] = []
     total = None if plan.n_steps is None or plan.warmup is None else plan.warmup + plan.n_steps
     outcome = run(rounds(ensemble, density, kernels, plan, doubts), "steps", total)
-    trace, used = Trace.join(outcome.state.traces, axis=1), outcome.state.kernel
+    trace, used = outcome.state.trace, outcome.state.kernel
     if outcome.interrupted:
         doubts = [*outcome.warnings, *run_doubts(density, used, trace, record is None)]
     draws = plan.natural(trace.draws)

@@ -19,12 +19,14 @@ from mclecture.mcmc.group import Group, Trace, advance
 from mclecture.mcmc.kernel import is_ladder
 
 ROUND_SECONDS, GROWTH = 0.2, 2
+# In one process a round makes no more numbers than this, so that they are stored from the cache.
+ROUND_NUMBERS = 2**17
 
 
 class Kept(NamedTuple):
     """The draws so far, and where each group stood after the last of them."""
 
-    traces: tuple[Trace, ...]
+    trace: Trace
     states: list[State]
     kernel: Any
 
@@ -59,7 +61,9 @@ class Ensemble:
             Group(_target_for(target, rows), None, state.take(rows), stream, record)
             for rows, stream in zip(shares, spawn(rng, count), strict=True)
         ]
+        alone = executor is None and workers == 1
         self.round_length = FEWEST_DRAWS
+        self.longest_round = ROUND_NUMBERS / state.x.size if alone else math.inf
 
     @property
     def calls(self) -> int:
@@ -74,15 +78,16 @@ class Ensemble:
             yield None, length
         return traces
 
-    def sample(self, n_steps: int, traces: tuple[Trace, ...] = ()) -> Rounds[Trace]:
-        """Add draws to `traces`, and return them all."""
+    def sample(self, n_steps: int, whole: Trace | None = None) -> Rounds[Trace]:
+        """Add draws to those in `whole`, and return them all."""
+        done = whole.draws.shape[1] if whole else 0
+        total = done + n_steps
         for length, trace in self._advance(n_steps, 1):
             assert trace is not None
-            traces, states = (*traces, trace), [group.state for group in self.groups]
-            yield Kept(traces, states, self.groups[0].kernel), length
-        whole = Trace.join(traces, axis=1)
-        yield Kept((whole,), states, self.groups[0].kernel), 0
-        return whole
+            whole, done = trace.stored_in(whole or trace, done, total), done + length
+            so_far = Trace._make(field[:, :done] for field in whole)
+            yield Kept(so_far, [g.state for g in self.groups], self.groups[0].kernel), length
+        return so_far
 
     def _advance(self, n_steps: int, stride: int) -> Iterator[tuple[int, Trace | None]]:
         """Cut steps into rounds that grow to a fraction of a second: an interrupt loses only one.
@@ -94,7 +99,8 @@ class Ensemble:
             results = ordered_map(advance, tasks, self.workers, self.executor, processes=True)
             self.groups[:], traces = zip(*results, strict=True)
             fitting = ROUND_SECONDS * length / max(time.perf_counter() - started, 1e-9)
-            self.round_length = int(max(FEWEST_DRAWS, min(fitting, GROWTH * self.round_length)))
+            longest = min(fitting, GROWTH * self.round_length, self.longest_round)
+            self.round_length = int(max(FEWEST_DRAWS, longest))
             n_steps -= length
             yield length, Trace.join(traces, axis=0) if traces[0] else None
 

@@ -28,6 +28,19 @@ class Trace(NamedTuple):
             return parts[0]
         return cls._make(np.concatenate(field, axis) for field in zip(*parts, strict=True))
 
+    def stored_in(self, whole: "Trace", start: int, total: int) -> "Trace":
+        """Write these steps into `whole` from `start`, making room for `total` if it has none."""
+        fields = []
+        for room, part in zip(whole, self, strict=True):
+            kind = np.result_type(room, part)
+            if not start or room.shape[1] < total or room.dtype != kind:
+                earlier, order = room[:, :start], "C" if room.ndim == 3 else "F"
+                room = np.empty((len(room), total, *room.shape[2:]), kind, order)
+                room[:, :start] = earlier
+            room[:, start : start + part.shape[1]] = part
+            fields.append(room)
+        return Trace._make(fields)
+
 
 @dataclass
 class Group:
@@ -60,12 +73,13 @@ def advance(task: tuple[Group, int, int]) -> tuple[Group, Trace | None]:
             if group.record is not None:
                 x = evaluate(group.record, x, "record").reshape(len(x), -1)
             if draws is None:
-                draws = np.empty((len(x), kept, x.shape[1]), x.dtype)
+                draws = np.empty((kept, *x.shape), x.dtype)
             elif draws.dtype != x.dtype:  # chains that started on integers have left them
                 draws = draws.astype(np.result_type(draws, x), copy=False)
-            draws[:, len(reports)] = x
+            draws[len(reports)] = x
             log_density = group.target.log_density_of(state).copy()
             reports.append((log_density, info.acceptance, info.divergent))
     if draws is None:
         return group, None
-    return group, Trace(draws, *(np.array(column).T for column in zip(*reports, strict=True)))
+    by_step = draws, *map(np.array, zip(*reports, strict=True))
+    return group, Trace._make(field.swapaxes(0, 1) for field in by_step)

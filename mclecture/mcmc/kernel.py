@@ -39,8 +39,8 @@ class Info(NamedTuple):
     @classmethod
     def certain(cls, x: Array) -> "Info":
         """Return the report of a move to `x` that is always taken."""
-        always = np.ones(len(x), dtype=bool)
-        return cls(x, np.ones(len(x)), always, ~always, ~always)
+        never = np.zeros(len(x), dtype=bool)
+        return cls(x, np.ones(len(x)), ~never, never, never)
 
 
 class Kernel(Protocol):

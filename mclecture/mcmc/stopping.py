@@ -37,7 +37,7 @@ def sample_until(
     if trace is None:
         trace = yield from ensemble.sample(fewest)
     elif (missing := fewest - trace.draws.shape[1]) > 0:
-        trace = yield from ensemble.sample(missing, (trace,))
+        trace = yield from ensemble.sample(missing, trace)
     while (length := trace.draws.shape[1]) < most and ensemble.calls < last_call:
         series = np.dstack([glimpse(trace.draws), glimpse(trace.log_density)])
         if not np.isfinite(series).all():
@@ -60,7 +60,7 @@ def sample_until(
         if shortfall <= 1:
             return trace, float(rates.min() * length)
         wanted = min(math.ceil(length * min(MARGIN * shortfall, MOST_GROWTH)), most)
-        trace = yield from ensemble.sample(wanted - length, (trace,))
+        trace = yield from ensemble.sample(wanted - length, trace)
     return trace, float(_sizes(diagnostics.ess, natural(trace.draws)).min())
 
 

@@ -6,6 +6,7 @@ from mclecture.models import toys
 
 NORMAL = toys.gaussian([1.0]).target
 POSITIVE = toys.gamma(3.0).target
+ANY_WIDTH = mc.Target(lambda x: -0.5 * (x**2).sum(axis=1))
 
 
 def test_a_state_stays_valid_when_the_temperature_changes():
@@ -39,3 +40,16 @@ def test_merging_with_a_state_without_gradients_drops_them():
 def test_a_sum_over_the_wrong_axis_is_caught_even_when_the_shape_fits():
     with pytest.raises(ValueError, match="one row a point"):
         mc.Target(lambda x: -(x**2).sum(axis=0)).start(np.ones((3, 3)))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("kinds", [(float, float), (int, float), (np.float32, int), (bool, bool)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (7, 1), (7, 3)])
+def test_merging_takes_each_row_from_the_right_state(shape, kinds, order):
+    rng = np.random.default_rng(0)
+    a, b = (ANY_WIDTH.evaluate(rng.normal(size=shape).astype(k, order)) for k in kinds)
+    for mask in (rng.random(shape[0]) < 0.5, np.ones(shape[0], bool), np.zeros(shape[0], bool)):
+        merged = a.where(mask, b)
+        np.testing.assert_array_equal(merged.x, np.where(mask[:, None], a.x, b.x), strict=True)
+        np.testing.assert_array_equal(merged.log_prior, np.where(mask, a.log_prior, b.log_prior))
+        assert not np.shares_memory(merged.x, b.x)

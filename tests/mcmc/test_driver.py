@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -150,3 +151,12 @@ def test_bad_settings_are_named(settings):
 
 def test_counts_may_be_floats():
     assert run(n_steps=1e2, warmup=1e1).draws.shape == (6, 100, 2)
+
+
+def test_a_long_run_holds_its_draws_once():
+    kernel, x0 = mc.RandomWalk(0.5), np.random.default_rng(0).normal(size=(256, 20))
+    tracemalloc.start()
+    chains = run(toys.gaussian([1.0] * 20).target, kernel, x0, n_steps=1000, warmup=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * chains.draws.nbytes

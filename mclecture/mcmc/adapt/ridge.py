@@ -47,7 +47,7 @@ def add_ridge(ensemble: Ensemble, n_steps: int, ess: float) -> Rounds[Trace | No
     if not slowest or ahead < LEAST_AHEAD * max(needed, n_steps):
         return trace
     if needed > n_steps:
-        trace = yield from ensemble.sample(needed - n_steps, (trace,))
+        trace = yield from ensemble.sample(needed - n_steps, trace)
     first, steps = ensemble.groups[0], trace.draws[:chains, -needed:].swapaxes(0, 1)
     with np.errstate(all="ignore"):
         # A step at a time, as the target's memory may grow with the batch.

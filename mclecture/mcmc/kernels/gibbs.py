@@ -48,7 +48,7 @@ class Gibbs:
         self.coordinates = np.concatenate([coordinates for coordinates, _ in self.blocks])
 
     def step(self, target: AnyTarget, state: State, rng: np.random.Generator) -> tuple[State, Info]:
-        x = state.x.copy()
+        x = state.x.copy("F")  # it is read and written a column at a time
         check_coordinates(x, self.coordinates)
         for coordinates, draw in self.blocks:
             x = set_coordinates(x, coordinates, call(partial(draw, rng), x, "a conditional"))
@@ -57,15 +57,16 @@ class Gibbs:
 
 def set_coordinates(x: Array, coordinates: np.ndarray, values: Array) -> Array:
     """Write `values` into columns of `x`, or of a copy if they need a wider type, and return it."""
-    values, shape = np.asarray(values), (len(x), len(coordinates))
+    shape = (len(x), len(coordinates))
     if values.shape != shape and (*values.shape, 1) != shape:
         raise ValueError(
             f"the conditional for coordinates {coordinates} returned shape {values.shape}: "
             f"it must draw for every chain, giving shape {shape}"
         )
-    updated = x.astype(np.result_type(x, values), copy=False)
-    updated[:, coordinates] = values.reshape(shape)
-    return updated
+    if values.dtype != x.dtype:
+        x = x.astype(np.result_type(x, values), copy=False)
+    x[:, coordinates[0] if values.ndim == 1 else coordinates] = values
+    return x
 
 
 def as_coordinates(value: Any, name: str) -> np.ndarray:
