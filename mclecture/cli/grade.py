@@ -2,7 +2,7 @@
 
 import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     roster = "the class, from Canvas, Moodle, Blackboard or GitHub Classroom, or a list of id,name"
     add("--roster", "--canvas", type=Path, metavar="CSV", help=roster)
     add("--assignment", metavar="NAME", help="its column to fill (default: the set's title)")
+    scale = "scale the import to the platform's full marks (default: yes)"
+    add("--scale", action=BooleanOptionalAction, help=scale)
     add("--due", metavar="TIME", help="the deadline, such as '2027-03-05 17:00'")
     add("--late-penalty", type=float, metavar="PERCENT", help="of the set's points, for each day")
     add("--attempt", choices=["best", "last"], help="which of several counts (default: best)")
@@ -59,7 +61,7 @@ def _limits_given(args: Namespace) -> dict[str, Any]:
 
 def _policy_from(args: Namespace) -> dict[str, object]:
     """Return the rules that this run sets. The others stay as the last run had them."""
-    policy = {"late_penalty": args.late_penalty, "attempt": args.attempt}
+    policy = {"late_penalty": args.late_penalty, "attempt": args.attempt, "scale": args.scale}
     if args.late_penalty is not None and not 0 <= args.late_penalty <= 100:
         raise ValueError(f"--late-penalty must be from 0 to 100; found {args.late_penalty:g}")
     if args.due is not None:

@@ -21,8 +21,8 @@ def read_handouts(
     home = Path(os.path.abspath(source)).parent
     files: dict[str, Path] = {}
     for given in paths:
-        path = Path(os.path.abspath(given))
-        if not (path.exists() and path.is_relative_to(home)):
+        places = (Path(os.path.abspath(folder / given)) for folder in (Path(), home))
+        if not (path := next((p for p in places if p.exists() and p.is_relative_to(home)), None)):
             raise ValueError(f"--include {given} is not in {home}. Put it there, with the source")
         for secret in (source, *private):
             if _overlap(secret.resolve(), path.resolve()):

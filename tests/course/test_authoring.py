@@ -254,7 +254,7 @@ def test_assign_finds_data_and_points_out_a_question_that_nobody_would_mark(tmp_
     assert "Exercise 1: 1 checked + 2 checked + 3 by hand\n" in report
     assert "Exercise 2: 1 checked. It seems to ask for words" in report and "data.txt" in report
     assert "See chapter 4. Code it." in (tmp_path / "out" / "hw.ipynb").read_text()
-    assert assign(tmp_path, notebook, "--include", str(tmp_path / "data.txt")) == 0
+    assert assign(tmp_path, notebook, "--include", "data.txt") == 0
     assert (tmp_path / "out" / "data.txt").read_text() == "1 2 3"
 
 

@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 
+import nbformat
 import pytest
-from nbformat.v4 import new_markdown_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from mclecture.cli import main
 from mclecture.course.grading import files
@@ -14,6 +15,7 @@ from mclecture.course.marking.desk import Desk
 
 pytestmark = pytest.mark.usefixtures("unrehearsed")
 
+DOUBLE = "def double(x): return 2 * x"
 LABEL = "**Your answer to exercise 3**\n\n"
 EXPORT = "Student,ID,Section,Homework 1 (5)\nPoints Possible,,,6\nAa,1,A,\nBb,2,A,\nCc,3,A,\n"
 
@@ -51,6 +53,63 @@ def test_marks_stay_while_the_answer_does(grade, hand_in, answered, edit_source,
     edit_source("Why should it converge?", "Name the theorem at work.")
     assert grade("--rescale-marks")["b.ipynb"]["exercise_3"] == "3"
     assert grade("--rescale-marks")["b.ipynb"]["exercise_3"] == "3"
+
+
+@pytest.mark.parametrize("title", ["Why?", "The reason"])
+def test_marks_follow_their_questions_when_one_is_dropped_and_put_back(
+    grade, hand_in, answered, source, edit_source, mark_all, tmp_path, capsys, title
+):
+    hand_in("a.ipynb", answered(double=None, written=LABEL + "By the law."))
+    grade()
+    mark_all(1.5)
+    with (tmp_path / "grades_marks.csv").open("a", encoding="utf-8") as file:
+        file.write("a.ipynb,2,0.5\n")
+    assert grade()["a.ipynb"]["total"] == "5"
+    whole = nbformat.read(source, 4)
+    nbformat.write(nbformat.v4.new_notebook(cells=whole.cells[:6] + whole.cells[9:]), source)
+    edit_source("Exercise 3: Why?", f"Exercise 2: {title}")
+    hand_in("late.ipynb", answered(written="**Your answer to exercise 2**\n\nIt averages."))
+    for _ in range(2):
+        assert grade()["a.ipynb"].items() >= {"exercise_2": "1.5", "total": "4.5"}.items()
+    assert "3 for 2" in capsys.readouterr().out
+    changes = [tuple(row.values())[1:5] for row in table(tmp_path / "grades_changes.csv")]
+    assert changes[2:] == [
+        ("a.ipynb", "exercise 2 (removed)", "0.5", ""),
+        ("late.ipynb", "total", "", "3"),
+    ]
+    mark_all(1)
+    nbformat.write(whole, source)
+    scores = [(row["exercise_2"], row["exercise_3"]) for row in grade().values()]
+    assert scores == [("1", "1"), ("", "1")]
+
+
+def test_marks_follow_their_parts_when_a_check_is_added(
+    grade, hand_in, answered, source, edit_source, mark_all, tmp_path
+):
+    edit_source("# Check\nchecks.estimator", "# Check (2 points)\nchecks.estimator")
+    hand_in("a.ipynb", answered(written="It falls."))
+    grade()
+    mark_all(0.25)
+    notebook = nbformat.read(source, 4)
+    added = "# Check (1 point)\nassert estimate(abs, lambda *_: np.ones(2), 2, None)[1] == 0.0"
+    notebook.cells.insert(5, new_code_cell(added))
+    nbformat.write(notebook, source)
+    edit_source("# Check (2 points)", "# Check (1 point)")
+    assert grade()["a.ipynb"].items() >= {"exercise_1": "2.25", "to_mark": "0"}.items()
+    assert len(table(tmp_path / "grades_marks.csv")) == 2
+
+
+def test_another_sets_notebook_is_passed_over(grade, hand_in, answered, capsys):
+    other = answered()
+    for cell in other.cells:
+        for old, new in [("1: Averages", "10: Sums"), ("An estimate", "A sum"), ("Doub", "Trip")]:
+            cell.source = cell.source.replace(old, new)
+    hand_in("aa_1_10_hw1.ipynb", answered(None))
+    hand_in("aa_1_11_hw10.ipynb", other)
+    hand_in("bb_2_12_hw1.ipynb", answered(None, None))
+    hand_in("bb_2_13_mine.ipynb", nbformat.v4.new_notebook(cells=[new_code_cell(DOUBLE)]))
+    assert list(grade()) == ["aa_1_10_hw1.ipynb", "bb_2_12_hw1.ipynb", "bb_2_13_mine.ipynb"]
+    assert "not notebooks of this set: aa_1_11_hw10.ipynb" in capsys.readouterr().out
 
 
 def test_a_mark_never_goes_to_another_student(grade, hand_in, answered, mark_all):

@@ -143,6 +143,32 @@ def test_a_moodle_download(grade, answered, roster, tmp_path, capsys):
     assert "needs review: Student Three" in capsys.readouterr().out
 
 
+def test_a_moodle_file_keeps_the_time_that_it_came_with(grade, answered, roster, tmp_path, capsys):
+    def graded(name, notebook, worksheet, *options):
+        file = f"Student Two_12_assignsubmission_file/{name}.ipynb"
+        (archive := tmp_path / f"{name}.zip").write_bytes(zipped({file: notebook}))
+        grade("--roster", roster(worksheet), *options, submissions=archive)
+        imported = (tmp_path / "grades_moodle.csv").read_text(encoding="utf-8-sig")
+        return imported.splitlines()[1].split(",")[2]
+
+    policy = "--due", "2027-03-05 17:00", "--late-penalty", 25
+    assert graded("first", answered(double=None), MOODLE, *policy) == "3"
+    graded("second", answered(), MOODLE)
+    assert "second.ipynb: the roster's time is that of an earlier file" in capsys.readouterr().out
+    later = MOODLE.replace("Friday, 5 March 2027, 5:00", "Saturday, 6 March 2027, 5:00")
+    assert graded("second", answered(), later) == "3"
+    assert graded("second", answered(), later, "--attempt", "last") == "2.5"
+    assert "earlier file" not in capsys.readouterr().out
+
+
+def test_the_import_is_out_of_the_platforms_full_marks(grade, hand_in, answered, roster, tmp_path):
+    hand_in("Student Two_12_assignsubmission_file/hw1.ipynb", answered(double=None))
+    worksheet = roster(MOODLE.replace("6.00", "100.00"))
+    for options, points in [((), 50), (("--no-scale",), 3), ((), 3), (("--scale",), 50)]:
+        grade("--roster", worksheet, *options)
+        assert f"Two,{points}," in (tmp_path / "grades_moodle.csv").read_text(encoding="utf-8")
+
+
 def test_a_blackboard_download_with_attempts(grade, hand_in, answered, roster, tmp_path):
     hand_in(f"HW_one{TIME}_hw1.ipynb", answered())
     hand_in(f"HW_one{TIME}.txt", "Name: Student One (one)")

@@ -165,6 +165,12 @@ def test_a_distribution_goes_in_and_gives_new_draws_each_time(evaluate):
     assert evaluate("x.rvs()", law) != evaluate("x.rvs()", law)
 
 
+def test_an_array_on_the_left_of_an_object_that_stays(evaluate):
+    sparse = evaluate("__import__('scipy.sparse').sparse.csr_array([[0, 1.0], [2, 3]])")
+    assert (np.ones(2) @ sparse).tolist() == [2, 4]
+    assert (np.float64(2) * sparse).toarray().tolist() == [[0, 2], [4, 6]]
+
+
 def test_other_objects_stay_and_can_be_used_from_outside(evaluate):
     namespace = {"__name__": "__main__"}
     run_cell("class Urn(list):\n    def twice(self): return 2 * len(self)", namespace)

@@ -1,7 +1,7 @@
 """Say which grades differ from the last run's, and why."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from mclecture.course.grading.classwork import Classwork
@@ -83,6 +83,12 @@ def snapshot_of_rows(rows: dict[str, dict[str, str]]) -> dict[str, Any]:
         for file, row in rows.items()
     }
     return {"files": files, "students": {}} if rows else {}
+
+
+def relabel(last: dict[str, Any], today: Callable[[str], str | None]) -> None:
+    """Give the parts in a snapshot the labels that they have today."""
+    for file, scores in last.get("files", {}).items():
+        last["files"][file] = {today(k) or f"{k} (removed)": score for k, score in scores.items()}
 
 
 def find_changes(

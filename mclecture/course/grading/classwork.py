@@ -14,6 +14,7 @@ from mclecture.course.grading.record import Paths, Record, read_record
 from mclecture.course.grading.rosters import Match, Roster, Student, match_by_name, read_roster
 from mclecture.course.grading.sheets import from_cell
 from mclecture.course.grading.standings import Standing, make_standing
+from mclecture.course.grading.times import dated
 from mclecture.course.source import ProblemSet, read_problem_set
 
 
@@ -27,6 +28,11 @@ class Classwork:
         self.worth = sum(exercise.points for exercise in problem_set.exercises)
         files = [entry.submission.file for entry in record.entries]
         self._matches = match_files([*files, *record.retired], roster, record.handout)
+        if roster and roster.has_latest_time:
+            for file, entry in zip(files, record.entries):
+                self._matches[file] = dated(
+                    self._matches[file], entry.submission.fingerprint, record
+                )
         self.students = (
             list(roster.students.values())
             if roster
@@ -55,6 +61,12 @@ class Classwork:
             for file, entry in zip(files, record.entries)
         ]
 
+    @property
+    def import_factor(self) -> float:
+        """What a point of the set is worth on the roster's platform."""
+        possible = self.roster.points_possible if self.roster else None
+        return possible / self.worth if possible and self.worth and self.record.policy.scale else 1
+
     @classmethod
     def read(cls, grades: Path) -> "Classwork":
         """Return the class whose grade file this is, as it was last graded."""
@@ -73,7 +85,7 @@ class Classwork:
             marked = {from_cell(row["file"]) for row in file.sheet.rows.values() if row["version"]}
             gone = sorted(marked - self._matches.keys())
             matches = match_files(gone, self.roster, self.record.handout) | self._matches
-            yield MarkSheet(file, self.problem_set, self.papers, matches)
+            yield MarkSheet(file, self.problem_set, self.papers, matches, self.record.numberings)
 
     def grades(self, marks: MarkSheet) -> list[Grade]:
         """Return the grade of each paper."""

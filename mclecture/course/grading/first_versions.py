@@ -10,7 +10,7 @@ from itertools import combinations
 
 from mclecture.course.grading.media import inlined_again
 from mclecture.course.grading.submissions import MAX_TEXT_CHARACTERS, Submission
-from mclecture.course.grading.written import own_text, short_hash
+from mclecture.course.grading.written import own_text, renumbering, short_hash
 from mclecture.course.parts import Part
 from mclecture.course.source import ProblemSet
 from mclecture.course.student import ANSWER_PROMPT
@@ -32,10 +32,10 @@ def first_versions(
     versions = {short_hash("{}" if part.checked else "")} if was_unread else set()
     if part.checked:
         return versions | {short_hash(json.dumps(submission.code))}
-    texts, number = {}, 0
+    texts, number, today = {}, None, renumbering(problem_set, submission)
     for index, text in enumerate(cells):
         if place := _PLACE.match(text):
-            number = int(place[1][:9])
+            number = today(place[1][:9])
         if number == part.exercise and (
             text := _LABEL.sub("", text).replace(ANSWER_PROMPT, "").strip()
         ):

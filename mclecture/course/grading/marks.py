@@ -1,13 +1,15 @@
 """Which hand mark belongs to which work. A mark follows the answer, under any file name."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from string import ascii_lowercase
 
-from mclecture.course.grading.marks_file import MarksFile, part_key
+from mclecture.course.grading.marks_file import NUMBERING, MarksFile, part_key
+from mclecture.course.grading.numbering import Numberings
 from mclecture.course.grading.paper import Paper, as_listed
 from mclecture.course.grading.rosters import Match
-from mclecture.course.grading.sheets import as_number, from_cell
+from mclecture.course.grading.sheets import as_number, from_cell, whole_number
 from mclecture.course.parts import Part
 from mclecture.course.source import ProblemSet
 
@@ -40,13 +42,15 @@ class MarkSheet:
         problem_set: ProblemSet,
         papers: list[Paper],
         matches: Mapping[str, Match],
+        numberings: Numberings,
     ) -> None:
-        self.file, self._problem_set = file, problem_set
+        self.file, self._problem_set, self._numberings = file, problem_set, numberings
         self._current = {name for paper in papers for name in paper.names}
         self._owners = {as_listed(name): match.students for name, match in matches.items()}
         self._marks: dict[str, list[Mark]] = {part.key: [] for part in problem_set.parts}
         self._unplaced: list[Mark] = []
         self._used: set[int] = set()
+        self._moved: set[tuple[str, str]] = set()
         self._overruled: set[tuple[int, int]] = set()
         for number, row in file.sheet.rows.items():
             self._read_row(number, row)
@@ -77,7 +81,7 @@ class MarkSheet:
 
     def ask(self, paper: Paper, part: Part, shown: str) -> None:
         """Add a row to be marked."""
-        self.file.add(_new_row(paper, part, shown))
+        self.file.add(self._new_row(paper, part, shown))
 
     def give(self, paper: Paper, part: Part, points: float | None, comment: str) -> None:
         """Set the mark for this work."""
@@ -91,7 +95,7 @@ class MarkSheet:
         if mark and (mark.file in paper.names or (points is None and not comment)):
             self.file.edit(mark.row, values)
         else:
-            self.file.edit(None, _new_row(paper, part, paper.work[part.key].text) | values)
+            self.file.edit(None, self._new_row(paper, part, paper.work[part.key].text) | values)
 
     def rescale(self) -> None:
         """Scale the marks that were given when a part was worth something else."""
@@ -102,6 +106,8 @@ class MarkSheet:
     def remarks(self) -> list[str]:
         """Say what the instructor should know, once every mark has been looked for."""
         lines = list(self.file.remarks)
+        if moves := ", ".join(f"{then} for {now}" for then, now in sorted(self._moved)):
+            lines.append(f"The labels have shifted. Earlier marks count as follows: {moves}.")
         for lost, won in sorted(self._overruled):
             lines.append(f"{self.file.path}: row {won} overrules row {lost}, for the same answer.")
         for key, then, now in sorted({(p.key, m.out_of, p.points) for p, m in self._out_of_date()}):
@@ -147,14 +153,14 @@ class MarkSheet:
             out_of,
             from_cell(row["comment"]),
         )
-        parts = [part for part in self._problem_set.parts if part.key == key]
-        if mark.version and not parts:
-            parts = self._successors(key, row)
+        parts = self._parts_for(key, row)
+        if mark.is_filled and len(parts) == 1 and parts[0].key != key:
+            self._moved.add((key, parts[0].key))
         if row["points"]:
-            if not (parts or mark.version):
+            if not (parts or mark.version or row.get(NUMBERING)):
                 keys = ", ".join(self._marks)
                 raise ValueError(f"{where}: there is no exercise {row['exercise']!r}. Use {keys}")
-            most = max([out_of or 0, *(part.points for part in parts)])
+            most = max([out_of or 0, *(part.points for part in parts)]) if parts else math.inf
             if points is None or not 0 <= points <= most:
                 raise ValueError(f"{where}: points must be 0 to {most:g}; found {row['points']!r}")
             if not mark.version and mark.file not in self._current | self._owners.keys():
@@ -163,8 +169,17 @@ class MarkSheet:
                 )
         (self._marks[parts[0].key] if len(parts) == 1 else self._unplaced).append(mark)
 
+    def _parts_for(self, key: str, row: dict[str, str]) -> list[Part]:
+        """Rows that name no numbering have the first if we made them, and else today's."""
+        labels, parts = self._numberings.labels, self._problem_set.parts
+        unnamed = 1 if row["version"] else len(labels)
+        numbering = int(whole_number(row.get(NUMBERING, "")) or unnamed)
+        if row["version"] and numbering == 1 and key not in labels[0]:
+            return self._successors(key, row)
+        return [part for part in parts if part.key == self._numberings.today(numbering, key)]
+
     def _successors(self, key: str, row: dict[str, str]) -> list[Part]:
-        """Return the parts that a row may be for, now that its exercise has more or fewer."""
+        """Return the parts that a row from release 0.1.0 may be for, if its exercise has more."""
         number, was_checked = (
             key.rstrip(ascii_lowercase),
             row["answer"].startswith("[Needs review]"),
@@ -172,9 +187,10 @@ class MarkSheet:
         parts = [part for part in self._problem_set.parts if str(part.exercise) == number]
         return [part for part in parts if part.checked == was_checked]
 
-
-def _new_row(paper: Paper, part: Part, shown: str) -> dict[str, object]:
-    if len(shown) > _MAX_CELL_CHARACTERS:
-        shown = shown[:_MAX_CELL_CHARACTERS] + " [The notebook holds the rest.]"
-    row = {"file": paper.file, "exercise": part.key, "out_of": part.points, "answer": shown}
-    return row | {"version": paper.version(part)}
+    def _new_row(self, paper: Paper, part: Part, shown: str) -> dict[str, object]:
+        if len(shown) > _MAX_CELL_CHARACTERS:
+            shown = shown[:_MAX_CELL_CHARACTERS] + " [The notebook holds the rest.]"
+        row = {"file": paper.file, "exercise": part.key, "out_of": part.points, "answer": shown}
+        if (numbering := len(self._numberings.labels)) > 1:
+            row[NUMBERING] = numbering
+        return row | {"version": paper.version(part)}

@@ -6,7 +6,7 @@ copy, and takes back the page's values, except where the person changed it too.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from mclecture.course.grading.sheets import (
 )
 
 COLUMNS = ["file", "exercise", "points", "out_of", "comment", "answer", "version"]
-STAMP = "saved"
+STAMP, NUMBERING = "saved", "numbering"
 
 _EDITABLE = ("points", "out_of", "comment")
 _TRIES = 5
@@ -58,6 +58,13 @@ class MarksFile:
         self._is_changed = True
         write_atomically(self._journal_path, json.dumps(self._journal).encode())
 
+    def pin_typed_rows(self, numbering: int, labels: Collection[str]) -> None:
+        """Say, on each row that a person added, which numbering its label is from."""
+        for number, row in self.sheet.rows.items():
+            if not (row["version"] or row.get(NUMBERING)) and part_key(row["exercise"]) in labels:
+                self.sheet.put(number, {NUMBERING: numbering})
+                self._is_changed = True
+
     def save(self) -> None:
         """Write the file if anything changed. If somebody has just saved it, merge again."""
         for _ in range(_TRIES):
@@ -73,7 +80,7 @@ class MarksFile:
         self._loaded, self._is_changed = _content(self.path), False
         self.sheet = Sheet([list(COLUMNS)], 1, list(COLUMNS))
         if self._loaded is not None:
-            self.sheet = read_sheet(self.path, COLUMNS, [STAMP])
+            self.sheet = read_sheet(self.path, COLUMNS, [STAMP, NUMBERING])
         histories: dict[tuple[str, ...], list[dict[str, Any]]] = {}
         for entry in self._journal:
             histories.setdefault(tuple(entry["row"]), []).append(entry)
@@ -121,7 +128,8 @@ def part_key(cell: str) -> str:
 
 
 def _identity(row: dict[str, Any]) -> tuple[str, ...]:
-    return as_cell(row["file"]), part_key(row["exercise"]), row["version"]
+    numbering = whole_number(as_cell(row.get(NUMBERING))) if row["version"] else None
+    return as_cell(row["file"]), part_key(row["exercise"]), row["version"] + (numbering or "")
 
 
 def _editable(row: dict[str, Any]) -> dict[str, str]:

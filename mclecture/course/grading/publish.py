@@ -72,11 +72,12 @@ def publish(work: Classwork, inputs: Mapping[Path, bytes]) -> list[str]:
 
 
 def _import_file(work: Classwork, standings: list[Standing]) -> dict[Path, bytes]:
-    grades: dict[Student, float | str | None] = {
-        s.student: EXCUSED if s.status == EXCUSED else s.grade for s in standings
+    grades: dict[Student, float | str] = {
+        s.student: EXCUSED if s.grade is None else round(s.grade * work.import_factor, 4)
+        for s in standings
+        if s.grade is not None or s.status == EXCUSED
     }
-    known = {student: grade for student, grade in grades.items() if grade is not None}
-    if work.roster and (content := work.roster.import_file(known, work.worth)):
+    if work.roster and (content := work.roster.import_file(grades, work.worth)):
         return {work.paths.import_for(work.roster): content}
     return {}
 

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from mclecture.course.grading.judge import Outcome, State, Verdict
 from mclecture.course.grading.media import Media
+from mclecture.course.grading.numbering import Numberings
 from mclecture.course.grading.rosters import Roster
 from mclecture.course.grading.standings import Policy
 from mclecture.course.grading.submissions import Submission
@@ -74,7 +75,8 @@ class Record:
 
     ``handout_cells`` has every wording of the set that it has been graded with. ``retired`` names
     files that have left it, and ``last`` is the last run's grades. ``limits`` and ``seed`` are
-    those that any run has asked for.
+    those that any run has asked for. ``times`` says when each student's work, by its fingerprint,
+    was first in.
     """
 
     handout: str = ""
@@ -89,6 +91,8 @@ class Record:
     forgotten: list[list[str]] = field(default_factory=list)
     last: dict[str, Any] = field(default_factory=dict)
     changes: list[list[Any]] = field(default_factory=list)
+    times: dict[str, dict[str, str]] = field(default_factory=dict)
+    numberings: Numberings = field(default_factory=Numberings)
 
     def files(self, paths: Paths) -> dict[Path, bytes]:
         """Return the files to write. A submission is stored once, and never removed."""
@@ -103,7 +107,8 @@ class Record:
                 [submission.file, stored.name, submission.problem]
                 + [entry.origin, entry.former_names, entry.verdict]
             )
-        record = vars(self) | {"policy": asdict(self.policy), "entries": entries}
+        nested = {"policy": asdict(self.policy), "numberings": asdict(self.numberings)}
+        record = vars(self) | nested | {"entries": entries}
         return files | {paths.record: json.dumps(record).encode()}
 
 
@@ -124,4 +129,5 @@ def read_record(paths: Paths) -> Record:
         submission = Submission(file, tuple(map(tuple, cells)), problem, media, checksum)
         verdict = {key: Outcome(State(state), text) for key, (state, text) in outcomes.items()}
         entries.append(Entry(submission, origin, former_names, verdict))
-    return Record(**saved | {"policy": Policy(**saved["policy"]), "entries": entries})
+    nested = {"policy": Policy(**saved["policy"]), "numberings": Numberings(**saved["numberings"])}
+    return Record(**saved | nested | {"entries": entries})

@@ -78,8 +78,11 @@ def of_import(work: Classwork, standings: list[Standing], written: Collection[Pa
     if any(standing.status == PARTLY_MARKED for standing in standings):
         remarks.append("these grades leave out the written answers that have no mark yet.")
     if roster.points_possible not in (None, work.worth):
-        possible = roster.points_possible
-        remarks.append(f"the assignment is out of {possible:g}, but the set of {work.worth:g}.")
+        scaled = " The import is scaled to match. To keep the points, give --no-scale."
+        remarks.append(
+            f"the assignment is out of {roster.points_possible:g}, but the set of {work.worth:g}."
+            + scaled * (work.import_factor != 1)
+        )
     if roster.name != "Canvas" and (excused := [s for s in standings if s.status == EXCUSED]):
         remarks.append(f"an import cannot excuse anybody, so do that there: {_names(excused)}")
     return [f"To import into {roster.name}: {path}", *(f"{roster.name}: {r}" for r in remarks)]

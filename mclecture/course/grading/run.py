@@ -3,20 +3,23 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mclecture.course.grading.batch import judge_all
-from mclecture.course.grading.changes import snapshot_of_rows
+from mclecture.course.grading.changes import relabel, snapshot_of_rows
 from mclecture.course.grading.classwork import Classwork, match_files
 from mclecture.course.grading.intake import forget, rows_without_a_record, take_in
 from mclecture.course.grading.judge import Judge
 from mclecture.course.grading.keys import hold_borrowed_variants, require_the_key
+from mclecture.course.grading.marks_file import open_marks
 from mclecture.course.grading.publish import publish, refuse_edited
 from mclecture.course.grading.record import Paths, Record, read_record
 from mclecture.course.grading.report import some
 from mclecture.course.grading.rosters import Roster, read_roster
 from mclecture.course.grading.sheets import as_cell, plain
+from mclecture.course.grading.times import note_times
 from mclecture.course.grading.written import handout_cells, short_hash
 from mclecture.course.source import ProblemSet
 
@@ -66,6 +69,10 @@ def grade(judge: Judge, request: Request) -> list[str]:
         before = list(record.entries)
         strays = take_in(request.submitted, record, paths, problem_set, roster)
         forget([name for name in request.forget if as_cell(name) in unrecorded], record)
+        if roster and roster.has_latest_time:
+            files = [entry.submission.file for entry in record.entries]
+            note_times(record, roster.match(files, record.handout))
+        _follow_labels(problem_set, record, paths)
         work = Classwork(paths, record, problem_set, roster)
         _refuse_to_lose(unrecorded, work, strays)
         with work.marks() as marks:  # A mistake in the inputs shows before the long part.
@@ -104,6 +111,17 @@ def _record_of(problem_set: ProblemSet, paths: Paths) -> Record:
                     f"or delete {paths.claim} if this is the same set under a new title"
                 )
     return read_record(paths) if paths.record.exists() else Record()
+
+
+def _follow_labels(problem_set: ProblemSet, record: Record, paths: Paths) -> None:
+    """Keep marks and the last run's grades with their questions, if the labels have shifted."""
+    numberings = record.numberings
+    if numberings.follow(problem_set):
+        last = len(numberings.labels) - 1
+        relabel(record.last, partial(numberings.today, last))
+        with open_marks(paths.marks, paths.journal) as file:
+            file.pin_typed_rows(last, numberings.labels[last - 1])
+            file.save()
 
 
 def _as_the_class_was_judged(judge: Judge, request: Request, record: Record) -> Judge:

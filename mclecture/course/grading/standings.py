@@ -16,11 +16,15 @@ NO_SUBMISSION, NEEDS_REVIEW = "no submission", "needs review"
 
 @dataclass(frozen=True)
 class Policy:
-    """The rules for a class. ``late_penalty`` is a percentage of the set's worth, for each day."""
+    """The rules for a class. ``late_penalty`` is a percentage of the set's worth, for each day.
+
+    With ``scale``, the import file gives grades out of what the platform has as full marks.
+    """
 
     due: str = ""
     late_penalty: float = 0
     attempt: str = "best"
+    scale: bool = True
 
     def days_late(self, match: Match, adjustment: Adjustment) -> int | None:
         """Return the days, or parts of one, by which a file was late. None if nothing says."""

@@ -3,17 +3,18 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
+from mclecture.course.grading.numbering import Landmark, exercise_landmarks, pair
 from mclecture.course.grading.submissions import Submission
 from mclecture.course.parts import Part
 from mclecture.course.source import ProblemSet
 from mclecture.course.student import ANSWER_PROMPT, student_cells
 
-_HEADING = re.compile(r"\s*## Exercise (\d{1,9}): .+ \([\d.]+ points?\) *$", re.MULTILINE)
+_HEADING = re.compile(r"\s*## Exercise (\d{1,9}): (.+) \([\d.]+ points?\) *$", re.MULTILINE)
 _LABEL = re.compile(
     r"\s*(?:\**|# )Your (?:answer to|code for) exercise (\d{1,9})[a-z]?\b[*:.]*", re.I
 )
@@ -91,14 +92,30 @@ def own_text(
 
 def is_on_topic(problem_set: ProblemSet, submission: Submission) -> bool:
     """Say whether a notebook shows any sign of being an answer to this set."""
-    titles = [problem_set.title, *(f"{e.number}: {e.title} (" for e in problem_set.exercises)]
-    has_title = any(title in text for _, text in submission.cells for title in titles)
-    return has_title or bool(_defining(tuple(problem_set.functions), submission))
+    title = re.compile(rf"{re.escape(problem_set.title)}(?!\w)")
+    if headings := _headings(submission):  # Another set may share a title, or a variable's name.
+        ours = {exercise.title for exercise in problem_set.exercises}
+        is_ours = 2 * sum(heading.title in ours for heading in headings.values()) > len(headings)
+        return is_ours or bool(title.search(submission.cells[0][1]))
+    defined = {name for name in problem_set.functions if _defining((name,), submission)}
+    has_code = defined - set(problem_set.variables) or 2 * len(defined) > len(problem_set.functions)
+    return bool(has_code) or any(title.search(text) for _, text in submission.cells)
+
+
+def renumbering(problem_set: ProblemSet, submission: Submission) -> Callable[[str], int | None]:
+    """Return what gives the source's number for an exercise, from the one in this notebook."""
+    today = {o: n for n, o in pair(_headings(submission), exercise_landmarks(problem_set)).items()}
+    return lambda old: today.get(int(old), None if int(old) in today.values() else int(old))
 
 
 def short_hash(text: str) -> str:
     """Return ten hexadecimal digits that stand for a text."""
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:10]
+
+
+def _headings(submission: Submission) -> dict[int, Landmark]:
+    found = (_HEADING.match(text) for _, text in reversed(submission.cells))
+    return {int(h[1]): Landmark(h[2], h.string[h.end() :], h[1]) for h in found if h}
 
 
 def _sections(
@@ -112,12 +129,12 @@ def _sections(
     sections: dict[int, list[int]] = {e.number: [] for e in problem_set.exercises}
     lent: dict[int, list[int]] = {number: [] for number in sections}
     written = {exercise.number for exercise in problem_set.written}
-    place = mentioned = None
+    place, mentioned, today = None, None, renumbering(problem_set, submission)
     for index, (_, text) in enumerate(submission.cells):
         if found := _HEADING.match(text) or _LABEL.match(text):
-            place, mentioned = int(found[1]), None
+            place, mentioned = today(found[1]), None
         elif found := _MENTION.match(text):
-            mentioned = int(found[1])
+            mentioned = today(found[1])
         if place not in written and mentioned in sections:
             sections[mentioned].append(index)
         elif place in sections:

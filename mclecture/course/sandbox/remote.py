@@ -15,6 +15,8 @@ _OTHERS = ("getitem", "setitem", "contains", "neg", "abs", "index", "invert")
 class Remote:
     """Whatever is done to this is done, by ``call``, to the object that ``find(*key)`` gives."""
 
+    __array_priority__ = 100  # so that `array @ this` is worked out in the sandbox too
+
     def __init__(self, call: Callable[..., Any], find: Callable[..., Any], *key: Any) -> None:
         vars(self).update(_remote_call=call, _remote_place=(find, key))
 

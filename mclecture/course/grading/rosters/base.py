@@ -43,6 +43,7 @@ class Roster:
     name: ClassVar[str]
     columns: ClassVar[Sequence[str]]
     optional: ClassVar[Sequence[str]] = ()
+    has_latest_time: ClassVar[bool] = False  # one for each student, and none for a file
 
     def __init__(self, path: Path, sheet: Sheet, title: str, assignment: str | None) -> None:
         self.path = path

@@ -15,6 +15,7 @@ class GitHubClassroom(Roster):
     name = "GitHub Classroom"
     columns = (_USER,)
     optional = ("identifier", "roster_identifier", _REPOSITORY, _TIME)
+    has_latest_time = True
 
     def read_row(self, row: dict[str, str], where: str) -> Student | None:
         """Return the student on a row, who may not have linked an account yet."""

@@ -23,6 +23,7 @@ class Moodle(Roster):
         *("Full name", "Email address", "ID number", "Username", "Group", "Maximum Grade"),
         *(_HANDED_IN, _GRADED),
     )
+    has_latest_time = True
 
     def read_row(self, row: dict[str, str], where: str) -> Student | None:
         """Return the student on a row, known by whatever lasts from one assignment to the next."""
