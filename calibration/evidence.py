@@ -49,8 +49,20 @@ def regression(rng: Generator, fewest: int = 2, most: int = 10, by_hand: bool = 
     d, n, spread = rng.integers(fewest, most + 1), rng.integers(60, 201), log_uniform(rng, 5, 100)
     X = rng.normal(size=(n, d)) + rng.uniform(0, 2) * rng.normal(size=(n, 1))
     y = X @ rng.normal(size=d) + log_uniform(rng, 0.05, 2) * rng.normal(size=n)
-    noise = stats.halfcauchy(scale=2.5)
+    return _regression(X, y, spread, by_hand)
 
+
+def prior_in_conflict(rng: Generator) -> Case:
+    """Coefficients far outside their prior, which gives a second mode with far too much noise."""
+    d, n, spread = rng.integers(1, 7), round(log_uniform(rng, 10, 1000)), log_uniform(rng, 1, 20)
+    X, far = rng.normal(rng.uniform(0, 1), 1, (n, d)), rng.normal(size=d) ** 3
+    X[:, 0] = 1
+    far *= spread * rng.uniform(1.5, 4) * n**0.5 / np.linalg.norm(far)
+    return _regression(X, X @ far + log_uniform(rng, 0.1, 5) * rng.normal(size=n), spread)
+
+
+def _regression(X: Array, y: Array, spread: float, by_hand: bool = False) -> Case:
+    (n, d), noise = X.shape, stats.halfcauchy(scale=2.5)
     left, singular, right = np.linalg.svd(X, full_matrices=False)
     along = left.T @ y
     residual = np.sum((y - left @ along) ** 2)
@@ -213,10 +225,10 @@ def funnel(rng: Generator) -> Case:
     return Case(case.arguments, 0.0, 0.0, lambda x: x[:, 0])
 
 
-def counts(rng: Generator) -> Case:
+def counts(rng: Generator, least: float = 0.5, most: float = 3) -> Case:
     """Chances and rates, some with data that press them against an end of their support."""
     k = rng.integers(1, 4)
-    trials, (a, b, shape) = rng.integers(5, 200, k), log_uniform(rng, 0.5, 3, 3)
+    trials, (a, b, shape) = rng.integers(5, 200, k), log_uniform(rng, least, most, 3)
     wins = rng.binomial(trials, rng.beta(0.3, 0.3, k))
     events, exposure = rng.poisson(log_uniform(rng, 0.3, 50)), log_uniform(rng, 1, 100)
 
@@ -250,10 +262,15 @@ def solve(method: Callable[..., Any], case: Case, rng: Generator) -> list[Any]:
     return [(fit.log_evidence, case.log_evidence), (fit.estimate(case.phi), case.mean)]
 
 
+def by_chains(case: Case, rng: Generator) -> list[Any]:
+    return [(mc.run_chains(*case.arguments, rng=rng).estimate(case.phi), case.mean)]
+
+
 METHODS = {
     method.__name__: partial(solve, method)
     for method in (mc.smc_sampler, mc.annealed_importance_sample, mc.parallel_tempering)
 }
+WITH_CHAINS = METHODS | {"run_chains(model)": by_chains}
 
 PROBLEMS = [
     Problem("normal likelihood", gaussian, METHODS, 50, easy=True),
@@ -268,6 +285,8 @@ PROBLEMS = [
     Problem("hierarchical, non-centred", hierarchy, METHODS, 40),
     Problem("hierarchical, centred", partial(hierarchy, centred=True), METHODS, 20),
     Problem("chances and rates", counts, METHODS, 40, easy=True),
+    Problem("priors piled at an edge", partial(counts, least=0.001, most=0.2), WITH_CHAINS, 24),
+    Problem("a prior in conflict with the data", prior_in_conflict, WITH_CHAINS, 30),
     Problem("flat prior with walls", box, METHODS, 16),
     Problem("scales from 1e-11 to 1e6", bad_scales, METHODS, 40),
     Problem("2 to 5 modes", several_modes, METHODS, 50),

@@ -29,6 +29,7 @@ from pytensor.tensor.subtensor import AdvancedSubtensor
 from mclecture.core.arrays import Array
 from mclecture.core.graph_cache import cached
 from mclecture.core.progress import waiting
+from mclecture.core.transforms import NEAREST
 
 # Operations that NumPy can only run in a Python loop.
 _LOOPS = (Blockwise, OpFromGraph, Scan)
@@ -39,6 +40,7 @@ _QUICKER_BY_ROW = (AdvancedSubtensor, Scan)
 _FORGIVING = "local_check_parameter_to_ninf_switch"
 # The rewrites from this position on reuse memory. They are quick, and are left to the linking.
 _FIRST_IN_PLACE = 49.5
+ROUNDED = 30.0  # log odds beyond which a chance has few digits left
 
 
 class Rewritten(NamedTuple):
@@ -90,13 +92,17 @@ def _unpickled(recipe: bytes) -> Batched:
 
 def density(point: Any, log_density: Any) -> Rewritten:
     """Rewrite a log density, in a form that is numerically stable."""
-    return _for_numba(*_stable(point, log_density))
+    point, log_density = _stable(point, log_density)
+    overflows = pt.isnan(log_density) & (abs(point).max() > -np.log(NEAREST))
+    return _for_numba(point, pt.switch(overflows, -np.inf, log_density))
 
 
 def gradient(point: Any, log_density: Any) -> Rewritten:
     """Rewrite a log density into its gradient."""
     point, log_density = _stable(point, log_density)
     slope: Any = pt.grad(log_density, point, disconnected_inputs="ignore")
+    # Where a value has rounded onto an edge the slope is lost. Any number keeps a sampler exact.
+    slope = pt.switch((abs(slope) < 1 / NEAREST) | (abs(point) < ROUNDED), slope, 0.0)
     graph = FunctionGraph([point], [slope])
     dfs_rewriter(_plain_digamma).rewrite(graph)
     return _for_numba(*graph.inputs, *graph.outputs)
@@ -122,8 +128,21 @@ def _plain_digamma(_graph: Any, node: Any) -> list[Any]:
     return [pt.switch(x < 0, psi - np.pi / pt.tan(np.pi * x), psi).astype(node.out.dtype)]
 
 
+@node_rewriter([pt.eq])
+def _exp_is_positive(_graph: Any, node: Any) -> list[Any] | None:
+    """PyMC's gamma density is zero where exp(z) underflows, which can hold half of its mass."""
+    value, other = node.inputs
+    if not (value.owner and value.owner.op == pt.exp):
+        return None
+    if pt.get_underlying_scalar_constant_value(other, raise_not_constant=False) != 0:
+        return None
+    return [pt.zeros_like(value, dtype="bool")] if value.type.shape == node.out.type.shape else None
+
+
 def _stable(point: Any, log_density: Any) -> tuple[Any, Any]:
-    [point], [log_density] = clone([point], [log_density])  # rewrites work in place
+    graph = FunctionGraph([point], [log_density], clone=True)  # rewrites work in place
+    dfs_rewriter(_exp_is_positive).rewrite(graph)
+    [point], [log_density] = clone(graph.inputs, graph.outputs)
     return point, pytensorf.rewrite_pregrad(log_density)
 
 

@@ -13,7 +13,7 @@ from mclecture.core.arrays import Array
 from mclecture.core.boundary import refuse_shared_noise
 from mclecture.core.layout import Layout
 from mclecture.core.named_function import NamedFunction
-from mclecture.core.priors import Prior
+from mclecture.core.priors import Prior, as_prior
 from mclecture.core.target import Target, TemperedTarget
 
 
@@ -66,7 +66,7 @@ class Model:
                 "priors must be a dict of distributions, such as {'mu': stats.norm(0, 10)}; "
                 f"found {priors!r}."
             )
-        self._priors = [Prior(name, distribution) for name, distribution in priors.items()]
+        self._priors = [as_prior(name, distribution) for name, distribution in priors.items()]
         self.layout = Layout({prior.name: prior.shape for prior in self._priors})
         self._free = Layout({prior.name: (prior.dimension,) for prior in self._priors})
         self.dimension = self._free.width
@@ -107,6 +107,11 @@ class Model:
         """The normalised prior of the unconstrained coordinates, Jacobian included."""
         return Target(self._free_log_prior)
 
+    @property
+    def top_prior(self) -> Target:
+        """The factors of `prior` that depend on no other unknown."""
+        return self.prior
+
     @cached_property
     def tempered(self) -> TemperedTarget:
         """The prior and the likelihood of the unconstrained coordinates, kept apart."""
@@ -121,7 +126,7 @@ class Model:
 
     def sample_prior(self, rng: np.random.Generator, n: int) -> Array:
         """Return `n` draws from the prior, made with `rng`, in unconstrained coordinates."""
-        return np.hstack([each.transform.unconstrained(each.draw(rng, n)) for each in self._priors])
+        return np.hstack([prior.draw(rng, n) for prior in self._priors])
 
     def starts(self, rng: np.random.Generator, n: int) -> Array:
         """Return `n` candidates for the starts of chains, scattered by `rng`."""
@@ -129,8 +134,7 @@ class Model:
 
     def natural(self, z: Array) -> Array:
         """Return the points, on the natural scale, that have the unconstrained coordinates `z`."""
-        with np.errstate(over="ignore"):
-            return np.hstack([prior.transform.natural(part) for prior, part in self._parts(z)])
+        return np.hstack([prior.natural(part) for prior, part in self._parts(z)])
 
     def unconstrained(self, values: Mapping[str, ArrayLike]) -> Array:
         """Return the unconstrained coordinates of named `values`, which have a row a point."""
@@ -192,8 +196,8 @@ class Model:
         total, points = np.zeros(len(z)), np.empty((len(z), self.layout.width))
         with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
             for prior, part in self._parts(z):
-                points[:, self.layout.columns[prior.name]] = x = prior.transform.natural(part)
-                total += prior.log_density(x) + prior.transform.log_jacobian(part)
+                log_density, points[:, self.layout.columns[prior.name]] = prior.at(part)
+                total += log_density
         return np.fmax(total, -np.inf), points  # only an infinite z gives NaN
 
     def _add_likelihood(self, log_prior: Array, points: Array) -> Array:

@@ -12,18 +12,19 @@ import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 from pymc import pytensorf
 from pytensor.compile import SharedVariable
-from pytensor.graph import ancestors, graph_replace, vectorize_graph
+from pytensor.graph import FunctionGraph, ancestors, graph_replace, node_rewriter, vectorize_graph
+from pytensor.graph.rewriting.basic import dfs_rewriter
+from pytensor.tensor.random.basic import GammaRV, InvGammaRV
 from pytensor.tensor.sharedvar import TensorSharedVariable
 
 from mclecture.core.arrays import Array
-from mclecture.core.batched_graph import Batched, density, gradient, transform
+from mclecture.core.batched_graph import ROUNDED, Batched, density, gradient, transform
 from mclecture.core.layout import Layout
 from mclecture.core.model import Model
 from mclecture.core.target import Target, TemperedTarget
 
 # Stan and PyMC scatter their starts about this far, in unconstrained coordinates.
 _JITTER = 1.0
-_FARTHEST = 690.0  # for a draw that has rounded onto the edge of its support
 
 
 class PyMCModel(Model):
@@ -71,6 +72,10 @@ class PyMCModel(Model):
         return self._target(self._pymc.free_RVs)
 
     @cached_property
+    def top_prior(self) -> Target:
+        return Target(Batched(transform, self._z, self._top_terms))
+
+    @cached_property
     def tempered(self) -> TemperedTarget:
         if not self.has_likelihood:
             raise ValueError("This method needs a likelihood, and the PyMC model observes nothing.")
@@ -81,8 +86,14 @@ class PyMCModel(Model):
         return self._target(self._pymc.free_RVs + self._data_terms)
 
     def sample_prior(self, rng: np.random.Generator, n: int) -> Array:
-        z = np.array(self._draw_prior(rng, [()] * n))[:, 0]
-        return np.nan_to_num(z, neginf=-_FARTHEST, posinf=_FARTHEST)
+        with np.errstate(all="ignore"):
+            z = np.array(self._draw_prior(rng, [()] * n))[:, 0]
+        for side in (-1, 1):
+            for column in np.flatnonzero((z == side * np.inf).any(axis=0)):
+                self._draw_tail(rng, z, int(column), side)
+        # Any other draw that has rounded onto an edge joins the farthest one that has not.
+        seen = np.where(np.isfinite(z), z, self._centre)
+        return np.fmin(np.fmax(z, seen.min(axis=0)), seen.max(axis=0))
 
     def starts(self, rng: np.random.Generator, n: int) -> Array:
         return self._centre + rng.uniform(-_JITTER, _JITTER, (n, self.dimension))
@@ -108,6 +119,26 @@ class PyMCModel(Model):
         rows = zip(*(self.layout.take(points, name) for name in self._free_shapes))
         data = [np.array(draws) for draws in zip(*self._draw_data(rng, list(rows)))]
         return data[0] if len(data) == 1 else {rv.name: d for rv, d in zip(observed, data)}
+
+    @cached_property
+    def _top_terms(self) -> Any:
+        free = set(self._pymc.free_RVs)
+        top = [rv for rv in self._pymc.free_RVs if free.isdisjoint(ancestors(rv.owner.inputs))]
+        # Joint laws, such as LKJ, are left out: they take seconds to compile.
+        top = [rv for rv in top if getattr(rv.owner.op, "ndim_supp", 0) == 0]
+        return self._log_density(top) if top else 0 * self._z.sum()
+
+    @cached_property
+    def _stable_top_prior(self) -> Batched:
+        return Batched(density, self._z, self._top_terms)
+
+    def _draw_tail(self, rng: np.random.Generator, z: Array, column: int, side: int) -> None:
+        """Draw again near an edge. A density is a power of the distance, so z is exponential."""
+        probes = np.tile(self._centre, (2, 1))
+        probes[:, column] = side * ROUNDED * np.array([1, 2])
+        if (decay := np.subtract(*self._stable_top_prior(probes)) / ROUNDED) > 0:
+            far = side * z[:, column] > ROUNDED
+            z[far, column] = side * (ROUNDED + rng.standard_exponential(far.sum()) / decay)
 
     def _in_z(self, outputs: list[Any]) -> list[Any]:
         """Rewrite graphs of PyMC's own variables in terms of one flat vector."""
@@ -170,15 +201,18 @@ class PyMCModel(Model):
                     f"The prior of {rv.name!r} is improper, so it has no draws, and the model has "
                     "no evidence. Give it a proper prior, or use run_chains."
                 )
-        draw = _random_function([], self._frozen([self._forward()]))
+        graph = FunctionGraph(outputs=self._frozen([self._forward()]), copy_inputs=False)
+        dfs_rewriter(_inverse_of_gamma).rewrite(graph)
+        draw = _random_function([], graph.outputs)
         # A transform such as `ordered` restricts the density, but PyMC's draws ignore it.
         with np.errstate(all="ignore"):
             trial = np.array(draw(np.random.default_rng(0), [()] * 200))
         if np.isnan(trial).any():
             name = next(k for k, v in self._free.split(trial[:, 0]).items() if np.isnan(v).any())
             raise ValueError(
-                f"PyMC's draws of {name!r} ignore its transform, so they are not from its prior. "
-                "Build the constraint in, as with a sum of positive gaps, or use run_chains."
+                f"PyMC's draws of {name!r} ignore its transform or round onto an edge, so they are "
+                "not from its prior. Build a constraint in, as with a sum of positive gaps; raise "
+                "a tiny concentration; or use run_chains."
             )
         return draw
 
@@ -203,6 +237,14 @@ def _pieces(flat: Any, layout: Layout) -> dict[str, Any]:
 
 def _flat(values: list[Any]) -> Any:
     return pt.concatenate([value.ravel().astype("float64") for value in values])
+
+
+@node_rewriter([InvGammaRV])
+def _inverse_of_gamma(_graph: Any, node: Any) -> list[Any]:
+    """PyTensor's own sampler raises when a vague gamma's draw underflows to 0."""
+    rng, size, shape, scale = node.inputs
+    next_rng, gamma = GammaRV().make_node(rng, size, shape, 1 / scale).outputs
+    return [next_rng, 1 / gamma]
 
 
 def _plain_function(inputs: list[Any], outputs: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Maps from unconstrained numbers z onto a support, each with the log of its Jacobian.
+"""Maps from unconstrained numbers z onto a support.
 
 Every array is ``(n, k)``: one row a point, with the elements of one unknown along it.
 """
@@ -10,6 +10,10 @@ import numpy as np
 
 from mclecture.core.arrays import Array
 
+# Floats tell a point from an edge down to this share of the edge's size. At an edge of 0 they do
+# so down to NEAREST, whose square and reciprocal are still in range.
+RESOLUTION, NEAREST = 2.0**-44, 1e-150
+
 
 class Transform(Protocol):
     """A one-to-one map from unconstrained space onto the inside of a support."""
@@ -17,9 +21,6 @@ class Transform(Protocol):
     def natural(self, z: Array, /) -> Array: ...
 
     def unconstrained(self, x: Array, /) -> Array: ...
-
-    def log_jacobian(self, z: Array, /) -> Array | float:
-        """Return log |dx/dz| for each row."""
 
     def contains(self, x: Array, /) -> Array:
         """Return whether each element lies strictly inside the support."""
@@ -33,9 +34,6 @@ class Identity:
 
     unconstrained = natural
 
-    def log_jacobian(self, z: Array) -> float:
-        return 0.0
-
     def contains(self, x: Array) -> Array:
         return np.isfinite(x)
 
@@ -47,6 +45,12 @@ class HalfLine:
     edge: Array
     direction: int
 
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        """The range of z in which floats can tell x from the ends of the support."""
+        nearest = np.maximum(RESOLUTION * abs(self.edge), NEAREST)
+        return np.log(nearest), np.full_like(nearest, -np.log(NEAREST))
+
     def natural(self, z: Array) -> Array:
         return self.edge + self.direction * np.exp(z)
 
@@ -54,7 +58,7 @@ class HalfLine:
         return _log(self.direction * (x - self.edge))
 
     def log_jacobian(self, z: Array) -> Array:
-        return z.sum(axis=1)
+        return z
 
     def contains(self, x: Array) -> Array:
         return np.isfinite(x) & (self.direction * (x - self.edge) > 0)
@@ -67,6 +71,13 @@ class Interval:
     low: Array
     high: Array
 
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        """The range of z in which floats can tell x from the ends of the support."""
+        sizes = np.array([abs(self.low), np.maximum(abs(self.low), abs(self.high))])
+        shares = np.clip(RESOLUTION * sizes / (self.high - self.low), NEAREST, 1e-3)
+        return np.log(shares[0]), -np.log(shares[1])
+
     def natural(self, z: Array) -> Array:
         return self.low + (self.high - self.low) / (1 + np.exp(-z))
 
@@ -75,7 +86,7 @@ class Interval:
 
     def log_jacobian(self, z: Array) -> Array:
         size = np.abs(z)
-        return (np.log(self.high - self.low) - size - 2 * np.log1p(np.exp(-size))).sum(axis=1)
+        return np.log(self.high - self.low) - size - 2 * np.log1p(np.exp(-size))
 
     def contains(self, x: Array) -> Array:
         return (self.low < x) & (x < self.high)
@@ -85,18 +96,16 @@ class Simplex:
     """k positive shares that sum to one, from the logs of their ratios to the last."""
 
     def natural(self, z: Array) -> Array:
-        return np.exp(self._log_shares(z))
+        shares = np.maximum(np.exp(self.log_shares(z)), NEAREST)
+        return shares / shares.sum(axis=1, keepdims=True)  # SciPy wants 1 to within 10 ulps
 
     def unconstrained(self, x: Array) -> Array:
         return _log(x[:, :-1]) - _log(x[:, -1:])
 
-    def log_jacobian(self, z: Array) -> Array:
-        return self._log_shares(z).sum(axis=1)
-
     def contains(self, x: Array) -> Array:
         return (x > 0) & (np.abs(x.sum(axis=1, keepdims=True) - 1) < 1e-10)
 
-    def _log_shares(self, z: Array) -> Array:
+    def log_shares(self, z: Array) -> Array:
         logs = np.column_stack([z, np.zeros(len(z))])
         return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
 

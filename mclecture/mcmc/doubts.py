@@ -145,7 +145,7 @@ def heavy_tail(target: AnyTarget, draws: Array) -> tuple[str, ...]:
         offsets, axes = ends - centre, np.tile(axes, 2)
         directions = np.array([offsets * (axes[:, None] == np.arange(len(centre))), offsets])
         probes = ends + np.multiply.outer(REACH ** np.arange(3) - 1, directions)
-        falls = -np.diff(_heights(target, probes), axis=0)
+        falls = -np.diff(heights_at(target, probes), axis=0)
         # The volume at a distance r grows as r along an axis, and as r^d along rays.
         near, far = falls / np.log(REACH) - [[1], [len(centre)]]
     heavy = (near < HEAVY_INDEX) & (far < LASTING_INDEX) | (near < RISING_INDEX)
@@ -174,7 +174,7 @@ def abandoned_mode(
         return ()
     probes = best + np.multiply.outer(RAY, left - best)
     with np.errstate(all="ignore"):
-        heights = _heights(target, probes)
+        heights = heights_at(target, probes)
     # In many dimensions the best draw lies well below its own peak, so a rise alone means nothing.
     behind = np.fmax(np.fmax.accumulate(heights), log_density.flat[top])
     floors = np.where(heights < behind - VALLEY_DEPTH, heights, np.inf)
@@ -188,7 +188,7 @@ def abandoned_mode(
     )
 
 
-def _heights(target: AnyTarget, probes: Array) -> Array:
+def heights_at(target: AnyTarget, probes: Array) -> Array:
     """The log density at points, (..., d), that may lie far outside the draws."""
     try:
         state = target.evaluate(probes.reshape(-1, probes.shape[-1]), allow_nan=True)

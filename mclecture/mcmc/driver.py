@@ -94,7 +94,7 @@ def run_chains(
     model, rng = target if isinstance(target, Model) else None, np.random.default_rng(rng)
     density: Any = model.posterior if model else target
     _check_arguments(density, model, kernel, x0, n_chains, record)
-    plan = Plan(model, n_steps, warmup, ess, density.has_gradient)
+    plan = Plan(model, n_steps, warmup, ess, density.has_gradient, own_starts=x0 is None)
     if model and (x0 is None or isinstance(x0, Mapping)):
         x0 = model_starts(model, x0, n_chains, plan.ess, rng)
     state = density.start(x0)

@@ -34,8 +34,8 @@ class Trace(NamedTuple):
         for room, part in zip(whole, self, strict=True):
             kind = np.result_type(room, part)
             if not start or room.shape[1] < total or room.dtype != kind:
-                earlier, order = room[:, :start], "C" if room.ndim == 3 else "F"
-                room = np.empty((len(room), total, *room.shape[2:]), kind, order)
+                earlier, shape = room[:, :start], (len(room), total, *room.shape[2:])
+                room = np.empty(shape, kind, "C" if room.ndim == 3 else "F")
                 room[:, :start] = earlier
             room[:, start : start + part.shape[1]] = part
             fields.append(room)

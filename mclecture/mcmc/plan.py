@@ -8,14 +8,16 @@ import numpy as np
 from mclecture.core.arrays import Array
 from mclecture.core.inputs import as_count
 from mclecture.core.model import Model
-from mclecture.core.target import AnyTarget, Target
+from mclecture.core.target import AnyTarget, Target, TemperedTarget
 from mclecture.mcmc.adapt.ridge import add_ridge
+from mclecture.mcmc.conflict import CONFLICT, hidden_mode, supersedes
 from mclecture.mcmc.differences import has_steps
 from mclecture.mcmc.doubts import (
     DIVERGENCE_LIMIT,
     STICKY_ON_A_RIDGE,
     abandoned_mode,
     chain_doubts,
+    glimpse,
     heavy_tail,
     sticky_edge,
 )
@@ -55,14 +57,24 @@ DEFAULT_HMC = HMC()
 
 
 class Plan:
-    """How long to run. `exact` says that the target has its own gradient."""
+    """How long to run. `exact` says that the target has its own gradient.
+
+    `own_starts` says that the user gave none, so that the chains may start again elsewhere.
+    """
 
     def __init__(
-        self, model: Model | None, n_steps: Any, warmup: Any, ess: Any, exact: bool
+        self,
+        model: Model | None,
+        n_steps: Any,
+        warmup: Any,
+        ess: Any,
+        exact: bool,
+        own_starts: bool,
     ) -> None:
         if n_steps is not None and ess is not None:
             raise ValueError("Give n_steps or ess, not both: each sets the length of the run.")
         self.model, self.exact, self.asked_ess = model, exact, ess is not None
+        self.own_starts = own_starts
         self.n_steps = None if n_steps is None else as_count(n_steps, "n_steps")
         self.warmup = None if warmup is None else as_count(warmup, "warmup", minimum=0)
         self.ess = as_count(ess, "ess") if self.asked_ess else MODEL_ESS if model else TARGET_ESS
@@ -104,7 +116,31 @@ class Plan:
 def rounds(
     ensemble: Ensemble, target: AnyTarget, kernels: list[Any], plan: Plan, doubts: list[str]
 ) -> Rounds[None]:
-    """Run each kernel in turn until one leaves no doubt. Put the last one's in `doubts`."""
+    """Sample, and again from a hidden mode if there is one. Put the last run's in `doubts`."""
+    trace = yield from _try_kernels(ensemble, target, kernels, plan, doubts)
+    if doubts or ensemble.groups[0].record or is_ladder(target):
+        return
+    prior = target.prior if isinstance(target, TemperedTarget) else None
+    prior = plan.model.top_prior if plan.model else prior
+    first = _cloud(trace)
+    if not (prior and (hidden := hidden_mode(prior, target, first[0]))):
+        return
+    if plan.own_starts:
+        for group in ensemble.groups:
+            group.state = target.start(np.broadcast_to(hidden[0], group.state.x.shape))
+        trace = yield from _try_kernels(ensemble, target, kernels, plan, doubts)
+    if not (plan.own_starts and supersedes(_cloud(trace), first)):
+        doubts.append(CONFLICT)
+
+
+def _cloud(trace: Trace) -> tuple[Array, Array]:
+    return np.concatenate(glimpse(trace.draws)), glimpse(trace.log_density).ravel()
+
+
+def _try_kernels(
+    ensemble: Ensemble, target: AnyTarget, kernels: list[Any], plan: Plan, doubts: list[str]
+) -> Rounds[Trace]:
+    """Run each kernel in turn until one leaves no doubt."""
     groups, ending = ensemble.groups, "ready"
     starts = np.concatenate([group.state.x for group in groups])
     for kernel in kernels:
@@ -133,7 +169,8 @@ def rounds(
         # A target that needed a finer step has narrow parts, which a short run visits too seldom.
         doubts += short * (plan.asked_ess or on_trial or refinements > 0)
         if not doubts:
-            return
+            break
+    return trace
 
 
 def _needs_refining(kernel: Kernel, trace: Trace) -> bool:

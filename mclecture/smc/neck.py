@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from mclecture.core.arrays import Array
+from mclecture.mcmc.conflict import CONFLICT
 from mclecture.smc.problem import Problem
-from mclecture.smc.scouts import summit
+from mclecture.smc.reference import SecondPath
+from mclecture.smc.scouts import mode_in_conflict, summit
 
 NECK = math.log(1000)  # a log weight, relative to the mean, too large for a run ever to meet
 HIGH_SHARE = 0.1  # of the cloud, against whose height the peak is measured
@@ -37,6 +39,8 @@ def neck_warnings(
     d = x.shape[1]
     if not problem.in_open_space or d > MOST_CLIMBED_DIMENSIONS:
         return ()
+    if not isinstance(problem.path, SecondPath) and mode_in_conflict(problem, x, weights):
+        return (CONFLICT,)
     peak, _ = summit(problem.path, x, log_density, [problem.sample(rng, SEEN_DRAWS)])
     steep = is_steep(problem.path.log_density_of(peak)[0] - log_density, weights, d)
     if not (steep and peak.log_likelihood[0] - log_z > NECK):

@@ -23,7 +23,7 @@ from mclecture.smc.neck import NECK, is_steep
 from mclecture.smc.problem import MOST_FITTED_DIMENSIONS, Problem, is_generic
 from mclecture.smc.reference import SecondPath, log_prior_constant, second_path
 from mclecture.smc.runs import Run
-from mclecture.smc.scouts import scout, summit
+from mclecture.smc.scouts import mode_in_conflict, scout, summit
 from mclecture.smc.stages import Stage, Stages, fly
 
 SURVEY_PARTICLES, SURVEY_KEEP, SURVEY_MOVES = 500, 0.7, 6
@@ -91,6 +91,9 @@ def find_route(
     settled = yield from search.refine()
     search.finds = scout(problem, search.fitted, visited, rng)
     if search.path().fitted is not search.fitted:
+        settled = yield from search.refine()
+    if hidden := mode_in_conflict(problem, search.last.particles.x, search.last.weights):
+        search.finds = problem.path.evaluate(hidden[0][None]), hidden[1][None]
         settled = yield from search.refine()
 
     doubts: tuple[str, ...] = ()

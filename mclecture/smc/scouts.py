@@ -1,18 +1,20 @@
 """Follow up every hint of a mode that the particles have lost, or never settled in."""
 
-import warnings
+from functools import partial
 
 import numpy as np
 
 from mclecture.core.arrays import Array
 from mclecture.core.target import State, TemperedTarget
+from mclecture.mcmc.climb import climb
+from mclecture.mcmc.conflict import hidden_mode
+from mclecture.mcmc.doubts import heights_at
 from mclecture.mcmc.kernel import metropolis
 from mclecture.smc.mixture import StudentMixture
 from mclecture.smc.problem import BLOCK, Problem
 
 HIGHEST, AT_RANDOM, CLIMBING_STEPS = 24, 150, 120  # scouts of each kind, and their steps
-DIFFERENCE = 1e-5  # in units of the particles' spread
-MOST_ITERATIONS = 1200
+JUDGED = 1000  # particles, resampled evenly
 STRIDE = 0.1  # the share of the way to a known mode at which to look for a valley
 
 
@@ -38,39 +40,28 @@ def scout(
     ]
     state = path.evaluate(np.concatenate(starts))
     shapes = known.roots[known.squared_distances(state.x).argmin(axis=0)]
-    return _climb(problem, state, shapes, rng)
+    return _walk_up(problem, state, shapes, rng)
 
 
 def summit(
     path: TemperedTarget, x: Array, heights: Array, seen: list[Array]
 ) -> tuple[State, Array]:
-    """Climb from the highest of the points x by a quasi-Newton method, which also finds a shape.
+    """Climb from the highest of the points x to a peak. Return it, and its shape.
 
     In tens of dimensions particles can stall far below a peak that this reaches in moments.
     """
-    from scipy.optimize import minimize
-
-    start, scale = x[heights.argmax()], x.std(axis=0)
+    start = x[heights.argmax()]
     # A line search must not try the user's functions far beyond anything that has been seen.
     reach = 2 * np.max([abs(points - start).max(axis=0) for points in [x, *seen]], axis=0)
-    d = len(start)
-    stencil = DIFFERENCE * np.vstack([np.zeros(d), np.eye(d), -np.eye(d)])
+    peak, root = climb(partial(heights_at, path), start, x.std(axis=0), reach)
+    return path.evaluate(peak[None]), root[None]
 
-    def depth_and_slope(z: Array) -> tuple[float, Array]:
-        if (abs(scale * z) <= reach).all():
-            state = path.evaluate(start + scale * (z + stencil), allow_nan=True)
-            if np.isfinite(depths := -path.log_density_of(state)).all():
-                return depths[0], (depths[1 : d + 1] - depths[d + 1 :]) / (2 * DIFFERENCE)
-        return np.inf, np.zeros(d)
 
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        options = {"maxiter": min(20 * d + 20, MOST_ITERATIONS), "gtol": 1e-3}
-        found = minimize(depth_and_slope, np.zeros(d), jac=True, method="BFGS", options=options)
-    try:
-        root = np.linalg.cholesky(found.hess_inv)
-    except np.linalg.LinAlgError:
-        root = np.eye(d)
-    return path.evaluate((start + scale * found.x)[None]), (scale[:, None] * root)[None]
+def mode_in_conflict(problem: Problem, x: Array, weights: Array) -> tuple[Array, Array] | None:
+    """The peak and shape of a mode that a conflict with the prior hides from a weighted cloud."""
+    x = x[weights.cumsum().searchsorted(weights.sum() * (np.arange(JUDGED) + 0.5) / JUDGED)]
+    prior = problem.model.top_prior if problem.model else problem.path.prior
+    return hidden_mode(prior, problem.path, x)
 
 
 def _beyond_a_valley(problem: Problem, known: StudentMixture, state: State) -> tuple[Array, Array]:
@@ -85,7 +76,7 @@ def _beyond_a_valley(problem: Problem, known: StudentMixture, state: State) -> t
     return x[downhill], height[downhill]
 
 
-def _climb(
+def _walk_up(
     problem: Problem, state: State, shapes: Array, rng: np.random.Generator
 ) -> tuple[State, Array]:
     """Run random walks that each find their own step size, and so the width of their mode."""

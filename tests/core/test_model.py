@@ -54,7 +54,7 @@ def test_the_posterior_is_prior_times_likelihood_times_jacobian(regression):
         assert model.tempered.log_density(z) == pytest.approx(joint + np.log(0.7))
     assert regression.log_joint(np.array([[0, 0, -1.0]])) == -np.inf
     far = np.array([[0, 0, 800], [0, 0, -800], [1e200, 0, 0.0]])
-    assert (regression.posterior.log_density(far) == -np.inf).all()
+    assert (regression.posterior.log_density(far) < -1e300).all()
 
 
 def test_results_go_by_name(regression):

@@ -47,6 +47,19 @@ def test_draws_follow_the_hierarchy_and_the_seed(model):
     assert mc.Sample(points=noise**2).estimate().agrees_with(0.25)
 
 
+def test_vague_priors_keep_the_mass_that_floats_cannot_tell_from_an_edge():
+    with pm.Model() as vague:
+        pm.Poisson("y", 2 * pm.Gamma("rate", 0.001, 0.001), observed=[0, 0])
+        pm.Binomial("wins", 20, pm.Beta("chance", 0.05, 0.05), observed=20)
+        pm.InverseGamma("variance", 0.001, 0.001)
+    model = mc.Model.from_pymc(vague)
+    prior = mc.Sample(points=model.sample_prior(np.random.default_rng(0), 2000))
+    log_rate = special.digamma(0.001) - np.log(0.001)
+    assert prior.estimate().agrees_with([log_rate, 0, -log_rate])
+    truth = 0.001 * np.log(0.001 / 4.001) + special.betaln(20.05, 0.05) - special.betaln(0.05, 0.05)
+    assert mc.smc_sampler(model, rng=0).log_evidence.agrees_with(truth)
+
+
 def test_a_discrete_unknown_is_refused():
     with pm.Model() as counts:
         pm.Poisson("k", 3)
