@@ -65,12 +65,15 @@ def test_marks_follow_their_questions_when_one_is_dropped_and_put_back(
     with (tmp_path / "grades_marks.csv").open("a", encoding="utf-8") as file:
         file.write("a.ipynb,2,0.5\n")
     assert grade()["a.ipynb"]["total"] == "5"
-    whole = nbformat.read(source, 4)
+    whole, old_copy = nbformat.read(source, 4), (tmp_path / "grades_marks.csv").read_bytes()
     nbformat.write(nbformat.v4.new_notebook(cells=whole.cells[:6] + whole.cells[9:]), source)
     edit_source("Exercise 3: Why?", f"Exercise 2: {title}")
     hand_in("late.ipynb", answered(written="**Your answer to exercise 2**\n\nIt averages."))
     for _ in range(2):
         assert grade()["a.ipynb"].items() >= {"exercise_2": "1.5", "total": "4.5"}.items()
+        kept = (tmp_path / "grades_marks.csv").read_bytes()
+        (tmp_path / "grades_marks.csv").write_bytes(old_copy)
+    (tmp_path / "grades_marks.csv").write_bytes(kept)
     assert "3 for 2" in capsys.readouterr().out
     changes = [tuple(row.values())[1:5] for row in table(tmp_path / "grades_changes.csv")]
     assert changes[2:] == [
@@ -99,6 +102,43 @@ def test_marks_follow_their_parts_when_a_check_is_added(
     assert len(table(tmp_path / "grades_marks.csv")) == 2
 
 
+def test_a_new_question_in_an_old_place_takes_no_marks(
+    grade, hand_in, answered, edit_source, mark_all
+):
+    hand_in("a.ipynb", answered(written=LABEL + "By the law."))
+    grade()
+    mark_all(2)
+    edit_source(
+        "Why? (2 points)\n\nWhy does it converge?", "Limits (2 points)\n\nName the theorem."
+    )
+    assert grade()["a.ipynb"]["exercise_3"] == "2"
+    edit_source("Limits (2 points)\n\nName the theorem.", "Bias (2 points)\n\nDefine it.")
+    edit_source("By the law of large numbers.", "An error's mean.")
+    assert grade()["a.ipynb"]["exercise_3"] == ""
+
+
+def test_a_typed_override_is_scaled_and_named_when_the_work_changes(
+    grade, hand_in, answered, edit_source, tmp_path, capsys
+):
+    hand_in("a.ipynb", answered(None))
+    grade()
+    with (tmp_path / "grades_marks.csv").open("a", encoding="utf-8") as file:
+        file.write("a.ipynb,1,2\n")
+    grade()
+    hand_in("a.ipynb", answered())
+    assert grade()["a.ipynb"]["exercise_1"] == "2"
+    assert "2 -> 2 (the student's work changed, but" in capsys.readouterr().out
+    edit_source("An estimate (3 points)", "An estimate (1.5 points)")
+    assert grade("--rescale-marks")["a.ipynb"]["exercise_1"] == "1"
+
+
+def test_the_same_file_sent_again_late_costs_nothing(grade, hand_in, answered, tmp_path):
+    notebook = answered()
+    grade("--late-penalty", 50, submissions=hand_in("aa_1_10_hw1.ipynb", notebook))
+    grade(submissions=hand_in("aa_LATE_1_11_hw1-1.ipynb", notebook))
+    assert [row["grade"] for row in table(tmp_path / "grades_students.csv")] == ["4"]
+
+
 def test_another_sets_notebook_is_passed_over(grade, hand_in, answered, capsys):
     other = answered()
     for cell in other.cells:
@@ -110,6 +150,7 @@ def test_another_sets_notebook_is_passed_over(grade, hand_in, answered, capsys):
     hand_in("bb_2_13_mine.ipynb", nbformat.v4.new_notebook(cells=[new_code_cell(DOUBLE)]))
     assert list(grade()) == ["aa_1_10_hw1.ipynb", "bb_2_12_hw1.ipynb", "bb_2_13_mine.ipynb"]
     assert "not notebooks of this set: aa_1_11_hw10.ipynb" in capsys.readouterr().out
+    assert len(grade(submissions=hand_in("bb_2_14_hw10.ipynb", other))) == 3
 
 
 def test_a_mark_never_goes_to_another_student(grade, hand_in, answered, mark_all):

@@ -158,6 +158,7 @@ def test_a_moodle_file_keeps_the_time_that_it_came_with(grade, answered, roster,
     later = MOODLE.replace("Friday, 5 March 2027, 5:00", "Saturday, 6 March 2027, 5:00")
     assert graded("second", answered(), later) == "3"
     assert graded("second", answered(), later, "--attempt", "last") == "2.5"
+    assert graded("second", answered(), MOODLE) == "2.5"
     assert "earlier file" not in capsys.readouterr().out
 
 

@@ -131,6 +131,9 @@ def _in_file(file: str, before: dict[str, Any], after: dict[str, Any]) -> Iterat
             yield Change(
                 file, f"exercise {key}", then.get("points"), now.get("points"), _why(then, now)
             )
+        elif now.get("typed") and then.get("work", now["work"]) != now["work"]:
+            why = "the student's work changed, but a row that you added to the marks still counts"
+            yield Change(file, f"exercise {key}", now["points"], now["points"], why)
 
 
 def _why(then: dict[str, Any], now: dict[str, Any]) -> str:
@@ -150,6 +153,7 @@ def _scored(grade: Grade, score: Score) -> dict[str, Any]:
     return {
         "points": score.points,
         "mark": score.mark.points if score.mark and score.state == BY_HAND else None,
+        "typed": bool(score.mark and score.state == BY_HAND and not score.mark.version),
         "work": grade.paper.work[score.part.key].version,
         "owner": [student.id for student in grade.paper.match.students],
         "worth": score.part.points,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mclecture.course.grading.adjustments import read_adjustments
 from mclecture.course.grading.grades import Grade, make_grade
@@ -85,7 +86,10 @@ class Classwork:
             marked = {from_cell(row["file"]) for row in file.sheet.rows.values() if row["version"]}
             gone = sorted(marked - self._matches.keys())
             matches = match_files(gone, self.roster, self.record.handout) | self._matches
-            yield MarkSheet(file, self.problem_set, self.papers, matches, self.record.numberings)
+            last: dict[str, Any] = next(iter(self.record.last.get("files", {}).values()), {})
+            worths = {key: score["worth"] for key, score in last.items() if "worth" in score}
+            history = self.record.numberings, worths
+            yield MarkSheet(file, self.problem_set, self.papers, matches, *history)
 
     def grades(self, marks: MarkSheet) -> list[Grade]:
         """Return the grade of each paper."""

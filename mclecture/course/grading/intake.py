@@ -23,7 +23,8 @@ def take_in(
     files = [file for file in read_files(submitted) if not _is_ours(submitted / file.file, paths)]
     earlier = {entry.submission.file: entry for entry in record.entries}
     matches = match_files([*earlier, *(file.file for file in files)], roster, record.handout)
-    arrivals, strays = without_strays(files, matches, partial(is_on_topic, problem_set))
+    on_topic = partial(is_on_topic, problem_set)
+    arrivals, strays = without_strays(files, matches, on_topic)
     if not arrivals:
         raise ValueError(f"{submitted} holds no notebooks. Give a folder or a zip of .ipynb files")
     names = {file.file for file in arrivals}
@@ -57,8 +58,12 @@ def take_in(
             record.retired.append(name)
         else:
             entries.append(old)
+    # A student's answer and a stray file may come in different downloads.
+    _, passed_over = without_strays([entry.submission for entry in entries], matches, on_topic)
+    record.retired += [name for name in passed_over if name in earlier]
+    entries = [entry for entry in entries if entry.submission.file not in passed_over]
     record.entries = sorted(entries, key=lambda entry: entry.submission.file)
-    return strays
+    return strays + passed_over
 
 
 def forget(names: Sequence[str], record: Record, known: Sequence[str] = ()) -> None:
@@ -84,8 +89,9 @@ def _is_renamed(old: Entry, new: Entry, matches: dict[str, Match], is_one_file: 
     then, now = old.submission, new.submission
     if then.fingerprint != now.fingerprint:
         return False
-    if matches[then.file].students and matches[now.file].students:
-        return matches[then.file].students == matches[now.file].students
+    was, new_match = matches[then.file], matches[now.file]
+    if was.students and new_match.students:  # The same work can be handed in twice.
+        return (was.students, was.attempt) == (new_match.students, new_match.attempt)
     return old.origin == new.origin or (not is_one_file and _is_moved(then, now))
 
 

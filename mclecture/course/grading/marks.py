@@ -43,8 +43,10 @@ class MarkSheet:
         papers: list[Paper],
         matches: Mapping[str, Match],
         numberings: Numberings,
+        last_worths: Mapping[str, float],
     ) -> None:
         self.file, self._problem_set, self._numberings = file, problem_set, numberings
+        self._last_worths = last_worths
         self._current = {name for paper in papers for name in paper.names}
         self._owners = {as_listed(name): match.students for name, match in matches.items()}
         self._marks: dict[str, list[Mark]] = {part.key: [] for part in problem_set.parts}
@@ -52,6 +54,7 @@ class MarkSheet:
         self._used: set[int] = set()
         self._moved: set[tuple[str, str]] = set()
         self._overruled: set[tuple[int, int]] = set()
+        file.pin_again(numberings.typed)
         for number, row in file.sheet.rows.items():
             self._read_row(number, row)
 
@@ -118,8 +121,8 @@ class MarkSheet:
         marks = [*self._unplaced, *(mark for marks in self._marks.values() for mark in marks)]
         if idle := {m.row for m in marks if m.points is not None and m.row not in self._used}:
             lines.append(
-                f"Not counted, as the answer has changed or gone: the marks in {self.file.path}, "
-                f"rows {', '.join(map(str, sorted(idle)))}."
+                "Not counted, as the answer or its exercise has changed or gone: the marks in "
+                f"{self.file.path}, rows {', '.join(map(str, sorted(idle)))}."
             )
         return lines
 
@@ -145,6 +148,11 @@ class MarkSheet:
     def _read_row(self, number: int, row: dict[str, str]) -> None:
         where, key = f"{self.file.path}, row {number}", part_key(row["exercise"])
         points, out_of = as_number(row["points"]), as_number(row["out_of"])
+        parts = self._parts_for(key, row)
+        if points is not None and out_of is None and len(parts) == 1:
+            worth = self._last_worths.get(parts[0].key, parts[0].points)
+            if points <= worth != parts[0].points:  # It was typed before the points changed.
+                self.file.annotate(number, {"out_of": (out_of := worth)})
         mark = Mark(
             number,
             as_listed(row["file"]),
@@ -153,7 +161,6 @@ class MarkSheet:
             out_of,
             from_cell(row["comment"]),
         )
-        parts = self._parts_for(key, row)
         if mark.is_filled and len(parts) == 1 and parts[0].key != key:
             self._moved.add((key, parts[0].key))
         if row["points"]:

@@ -58,12 +58,36 @@ class MarksFile:
         self._is_changed = True
         write_atomically(self._journal_path, json.dumps(self._journal).encode())
 
-    def pin_typed_rows(self, numbering: int, labels: Collection[str]) -> None:
+    def annotate(self, number: int, values: dict[str, object]) -> None:
+        """Fill in cells that a person left empty."""
+        self.sheet.put(number, values)
+        self._is_changed = True
+
+    def pin_typed_rows(self, numbering: int, labels: Collection[str]) -> list[list[Any]]:
         """Say, on each row that a person added, which numbering its label is from."""
-        for number, row in self.sheet.rows.items():
-            if not (row["version"] or row.get(NUMBERING)) and part_key(row["exercise"]) in labels:
-                self.sheet.put(number, {NUMBERING: numbering})
-                self._is_changed = True
+        loose = {number: row for number, row in self._typed().items() if not row[3]}
+        loose = {number: row for number, row in loose.items() if row[1] in labels}
+        for number in loose:
+            self.annotate(number, {NUMBERING: numbering})
+        return [[*row[:3], numbering] for row in loose.values()]
+
+    def pin_again(self, pins: list[list[Any]]) -> None:
+        """Give those rows their numbering back, if a copy from before then has been saved."""
+        typed, compared = self._typed(), 3 if NUMBERING in self.sheet.header else 2
+        held = {(*row[:2], row[3]) for row in typed.values()}
+        for pin in (pin for pin in pins if (*pin[:2], pin[3]) not in held):
+            if found := [
+                n for n, r in typed.items() if not r[3] and r[:compared] == pin[:compared]
+            ]:
+                del typed[found[0]]
+                self.annotate(found[0], {NUMBERING: pin[3]})
+
+    def _typed(self) -> dict[int, list[Any]]:
+        return {
+            n: [*_identity(row)[:2], as_number(row["points"]), as_number(row.get(NUMBERING, ""))]
+            for n, row in self.sheet.rows.items()
+            if not row["version"]
+        }
 
     def save(self) -> None:
         """Write the file if anything changed. If somebody has just saved it, merge again."""

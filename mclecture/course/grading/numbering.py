@@ -5,11 +5,13 @@ Hand marks and students' notebooks both name an exercise by the label that it ha
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from mclecture.course.markers import SOLUTION, inside_regions
 from mclecture.course.source import ProblemSet, Role
 
 SIMILAR = 0.6  # the share of their words that two wordings of one question have in common
+RELATED = 0.3  # the same for two solutions
 
 Old = TypeVar("Old")
 New = TypeVar("New")
@@ -21,10 +23,11 @@ class Landmark(NamedTuple):
     title: str
     text: str
     place: str
+    solution: str = ""
 
 
 def pair(old: Mapping[Old, Landmark], new: Mapping[New, Landmark]) -> dict[New, Old]:
-    """Match by title, failing that by wording, and failing that by place."""
+    """Match by title, else by wording, else by place if the solution is alike."""
     evidence = {(n, o): _evidence(old[o], new[n]) for n in new for o in old}
     found: dict[New, Old] = {}
     for n, o in sorted(evidence, key=evidence.__getitem__, reverse=True):
@@ -35,11 +38,13 @@ def pair(old: Mapping[Old, Landmark], new: Mapping[New, Landmark]) -> dict[New, 
 
 def exercise_landmarks(problem_set: ProblemSet) -> dict[int, Landmark]:
     """Return those of the exercises, by number."""
-    questions = {c.exercise: c.public for c in reversed(problem_set.cells)}
-    return {
-        e.number: Landmark(e.title, questions[e.number].partition("\n")[2], str(e.number))
-        for e in problem_set.exercises
-    }
+    landmarks = {}
+    for number, title in ((e.number, e.title) for e in problem_set.exercises):
+        cells = [cell for cell in problem_set.cells if cell.exercise == number]
+        solution = " ".join(text for cell in cells for text in inside_regions(cell.text, SOLUTION))
+        question = cells[0].public.partition("\n")[2]
+        landmarks[number] = Landmark(title, question, str(number), solution)
+    return landmarks
 
 
 @dataclass
@@ -47,11 +52,13 @@ class Numberings:
     """Every way in which a class's set has been labelled.
 
     ``labels`` gives, for each, the lasting ID of the part behind each label. ``known`` has the
-    landmarks of the exercises, under "", and of each exercise's checks, under its ID.
+    landmarks of the exercises, under "", and of each exercise's checks, under its ID. ``typed``
+    has the file, label, points and numbering of the rows that a person added before a shift.
     """
 
     labels: list[dict[str, str]] = field(default_factory=list)
     known: dict[str, dict[str, Landmark]] = field(default_factory=dict)
+    typed: list[list[Any]] = field(default_factory=list)
 
     def follow(self, problem_set: ProblemSet) -> bool:
         """Take in today's source. Return whether any label has changed its meaning."""
@@ -88,7 +95,12 @@ class Numberings:
 
 
 def _evidence(old: Landmark, new: Landmark) -> tuple[bool, float, bool]:
-    then, now = set(old.text.split()), set(new.text.split())
-    shared = len(then & now) / max(len(then | now), 1)
-    same_title = bool(old.title) and old.title == new.title
-    return same_title, shared * (shared >= SIMILAR), old.place == new.place
+    same_title, wording = old.title == new.title, _shared(old.text, new.text)
+    is_related = same_title or _shared(old.solution, new.solution) >= RELATED
+    in_place = is_related and old.place == new.place
+    return same_title and bool(old.title), wording * (wording >= SIMILAR), in_place
+
+
+def _shared(old: str, new: str) -> float:
+    then, now = set(old.split()), set(new.split())
+    return len(then & now) / max(len(then | now), 1)

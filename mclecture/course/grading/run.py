@@ -120,7 +120,8 @@ def _follow_labels(problem_set: ProblemSet, record: Record, paths: Paths) -> Non
         last = len(numberings.labels) - 1
         relabel(record.last, partial(numberings.today, last))
         with open_marks(paths.marks, paths.journal) as file:
-            file.pin_typed_rows(last, numberings.labels[last - 1])
+            file.pin_again(numberings.typed)
+            numberings.typed += file.pin_typed_rows(last, numberings.labels[last - 1])
             file.save()
 
 

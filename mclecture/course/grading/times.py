@@ -26,9 +26,8 @@ def note_times(record: Record, matches: Mapping[str, Match]) -> None:
 def dated(match: Match, fingerprint: str, record: Record) -> Match:
     """Return the match with the time at which this very work was first in."""
     times = record.times.get(match.students[0].id, {}) if match.students else {}
-    latest = [match.time.isoformat()] if match.time else []
     if fingerprint in times:
-        match = replace(match, time=datetime.fromisoformat(min([times[fingerprint], *latest])))
-    elif latest and latest[0] in times.values() and record.policy.late_penalty:
+        match = replace(match, time=datetime.fromisoformat(times[fingerprint]))
+    elif match.time and match.time.isoformat() in times.values() and record.policy.late_penalty:
         match = replace(match, remark=STALE)
     return replace(match, attempt=int(f"{match.time:%Y%m%d%H%M%S}")) if match.time else match
