@@ -119,10 +119,10 @@ def sinusoid(rng: Generator) -> Case:
     return Case((mc.Model(priors, log_likelihood),), logsumexp(terms), mean, "sigma")
 
 
-def hierarchy(rng: Generator, centred: bool = False) -> Case:
+def hierarchy(rng: Generator, centred: bool = False, noise: float = 1) -> Case:
     """Group means about a common mean, with an unknown spread that may be near zero."""
     k, mu_sd, spread = rng.integers(4, 11), log_uniform(rng, 5, 30), stats.halfcauchy(scale=5)
-    errors = log_uniform(rng, 1, 10) * rng.uniform(0.7, 1.4, k)
+    errors = noise * log_uniform(rng, 1, 10) * rng.uniform(0.7, 1.4, k)
     y = rng.normal(rng.normal(3, log_uniform(rng, 1, 10), k), errors)
 
     def of_mu(tau: Array) -> tuple[Array, Array]:
@@ -156,6 +156,11 @@ def hierarchy(rng: Generator, centred: bool = False) -> Case:
     likelihood = mc.Target(lambda x: log_normal(y, x[:, 2:], errors).sum(axis=1))
     path = mc.TemperedTarget(mc.Target(log_prior), likelihood)
     return Case((path, mc.RandomWalk(), sample_prior), log_z, mean, lambda x: x[:, :2])
+
+
+def precise_hierarchy(rng: Generator) -> Case:
+    """Data that pin each group down, so that non-centring makes a thin, curved ridge."""
+    return hierarchy(rng, noise=log_uniform(rng, 0.003, 0.3))
 
 
 def normal_modes(prior_sd: Any, centres: Array, sds: Array, masses: Any) -> Case:
@@ -283,6 +288,7 @@ PROBLEMS = [
     ),
     Problem("sinusoid of unknown frequency", sinusoid, METHODS, 20),
     Problem("hierarchical, non-centred", hierarchy, METHODS, 40),
+    Problem("hierarchical, non-centred, precise data", precise_hierarchy, METHODS, 24),
     Problem("hierarchical, centred", partial(hierarchy, centred=True), METHODS, 20),
     Problem("chances and rates", counts, METHODS, 40, easy=True),
     Problem("priors piled at an edge", partial(counts, least=0.001, most=0.2), WITH_CHAINS, 24),

@@ -11,6 +11,7 @@ import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pymc import pytensorf
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pytensor.compile import Mode, get_mode
 from pytensor.compile.builders import OpFromGraph
 from pytensor.graph import (
@@ -166,8 +167,11 @@ def _batch_of(point: Any) -> Any:
 
 
 def _vectorised(point: Any, output: Any) -> tuple[Any, Any]:
+    # In a batch, PyTensor would let one row's bad parameter condemn every row.
+    graph = FunctionGraph([point], [output], clone=True)
+    dfs_rewriter(local_check_parameter_to_ninf_switch).rewrite(graph)
     batch = _batch_of(point)
-    whole = vectorize_graph(output, {point: batch})
+    whole: Any = vectorize_graph(graph.outputs[0], {graph.inputs[0]: batch})
     if whole.ndim == output.ndim:  # it does not depend on the point
         whole = pt.broadcast_to(whole, (batch.shape[0], *whole.shape))
     return batch, whole

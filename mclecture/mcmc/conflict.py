@@ -13,7 +13,7 @@ import numpy as np
 from mclecture.core.arrays import Array
 from mclecture.core.target import AnyTarget, Target
 from mclecture.mcmc.climb import climb, stencil
-from mclecture.mcmc.doubts import heights_at
+from mclecture.mcmc.doubts import SLIGHT, heights_at
 
 # A coordinate is loose if it keeps this share of its prior's variance.
 LOOSE = 0.85
@@ -21,8 +21,6 @@ LOOSE = 0.85
 PULLED = 0.8
 # The prior to this power leaves no valley between two modes whose noise differs by up to e^32.
 RELAXED = 1 / 16
-# A mode counts unless it would move a mean by less than e^-this of the draws' spread.
-NEGLIGIBLE = 6.0
 MOST_DIMENSIONS = 200
 
 CONFLICT = (
@@ -59,7 +57,7 @@ def supersedes(new: tuple[Array, Array], old: tuple[Array, Array]) -> bool:
 def _counts(log_mass: float, centre: Array, x: Array, heights: Array) -> bool:
     """Whether a mode would move the mean of the draws `x`. A slight one does, from far enough."""
     distance = np.max(abs(centre - x.mean(axis=0)) / x.std(axis=0), initial=1)
-    return bool(log_mass + np.log(distance) > _log_mass(x, heights) - NEGLIGIBLE)
+    return bool(log_mass + np.log(distance) > _log_mass(x, heights) - SLIGHT)
 
 
 def _log_mass(x: Array, heights: Array) -> float:

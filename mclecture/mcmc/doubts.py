@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from mclecture.core import diagnostics
 from mclecture.core.arrays import Array
 from mclecture.core.target import AnyTarget
+from mclecture.mcmc.group import Trace
 from mclecture.mcmc.kernel import is_ladder
 
 DIVERGENCE_LIMIT = 1e-3
@@ -35,6 +36,15 @@ STICKY_ON_A_RIDGE = 0.5
 # is a mode of its own if a valley this deep lies between. Rays through so many starts are searched.
 PEAK_DEPTH, VALLEY_DEPTH, MOST_RAYS = 5.0, 1.0, 16
 RAY = np.linspace(0, 2, 17)[1:]
+# A mode counts unless it would move a mean by less than e^-this of the draws' spread.
+SLIGHT = 6.0
+# A chain was in another mode if it lay this many standard deviations from the draws.
+ELSEWHERE = 10.0
+
+ABANDONED = (
+    "some chains began near another mode, which no draw visited; use smc_sampler, which weighs "
+    "the modes"
+)
 
 
 def chain_doubts(draws: Array, log_density: Array, divergent: NDArray[np.bool_]) -> tuple[str, ...]:
@@ -164,7 +174,7 @@ def abandoned_mode(
 
     The bold steps of warm-up can carry a few chains all to one mode, where they then agree.
     """
-    if draws.dtype.kind != "f" or is_ladder(target):
+    if draws.dtype.kind != "f":
         return ()
     points = glimpse(draws).reshape(-1, draws.shape[2])
     low, high, top = points.min(axis=0), points.max(axis=0), log_density.argmax()
@@ -182,10 +192,32 @@ def abandoned_mode(
     high_enough = (heights > log_density.flat[top] - PEAK_DEPTH) & (heights < np.inf)
     if not (beyond & high_enough & ((probes < low) | (probes > high)).any(axis=2)).any():
         return ()
-    return (
-        "some chains started near another mode, which no draw visited; use smc_sampler, which "
-        "weighs the modes",
-    )
+    return (ABANDONED,)
+
+
+def left_in_warmup(watched: list[Trace], trace: Trace) -> tuple[str, ...]:
+    """Say if some chain stayed, for part of warm-up, in a far mode that would move a mean.
+
+    Chains that hop between modes now and then may all happen to end in the larger.
+    """
+    draws = glimpse(trace.draws)
+    if draws.dtype.kind != "f":
+        return ()
+    low, high, spread = draws.min(axis=(0, 1)), draws.max(axis=(0, 1)), draws.std(axis=(0, 1))
+    main = np.median(log_masses(draws, glimpse(trace.log_density)))
+    for stretch in watched:
+        with np.errstate(all="ignore"):
+            gaps = np.maximum(low - stretch.draws.max(axis=1), stretch.draws.min(axis=1) - high)
+            distances = (gaps / spread).max(axis=1)
+            shifts = log_masses(stretch.draws, stretch.log_density) - main + np.log(distances)
+        if ((distances > ELSEWHERE) & (shifts > -SLIGHT)).any():
+            return (ABANDONED,)
+    return ()
+
+
+def log_masses(draws: Array, log_density: Array) -> Array:
+    """For each chain, roughly the mass of its mode: a height times a volume."""
+    return log_density.mean(axis=1) + np.log(np.maximum(draws.std(axis=1), 1e-300)).sum(axis=1)
 
 
 def heights_at(target: AnyTarget, probes: Array) -> Array:

@@ -63,6 +63,7 @@ class Ensemble:
         ]
         alone = executor is None and workers == 1
         self.round_length = FEWEST_DRAWS
+        self.watched: list[Trace] = []  # the stretches of warm-up that were judged
         self.longest_round = ROUND_NUMBERS / state.x.size if alone else math.inf
 
     @property
@@ -70,13 +71,14 @@ class Ensemble:
         """The most calls to the target that any group has made."""
         return max(group.calls for group in self.groups)
 
-    def watch(self, n_steps: int, stride: int = 0) -> Rounds[list[Trace]]:
-        """Take steps that are not kept as draws. Return every `stride`-th, to be judged."""
+    def watch(self, n_steps: int, stride: int = 0) -> Rounds[None]:
+        """Take steps that are not kept as draws. Add every `stride`-th to `watched`."""
         traces = []
         for length, trace in self._advance(n_steps, stride):
             traces += [trace] if trace else []
             yield None, length
-        return traces
+        if traces:
+            self.watched.append(Trace.join(traces, axis=1))
 
     def sample(self, n_steps: int, whole: Trace | None = None) -> Rounds[Trace]:
         """Add draws to those in `whole`, and return them all."""

@@ -19,6 +19,7 @@ from mclecture.mcmc.doubts import (
     chain_doubts,
     glimpse,
     heavy_tail,
+    left_in_warmup,
     sticky_edge,
 )
 from mclecture.mcmc.ensemble import Ensemble, Rounds
@@ -164,8 +165,9 @@ def _try_kernels(
             trace, short = yield from plan.sample(ensemble, calls)
             refinements += 1
         doubts[:] = run_doubts(target, groups[0].kernel, trace, whole)
-        if not doubts and whole and getattr(kernel, "generic", False):
-            doubts += abandoned_mode(target, starts, trace.draws, trace.log_density)
+        if not doubts and whole and getattr(kernel, "generic", False) and not is_ladder(target):
+            abandoned = abandoned_mode(target, starts, trace.draws, trace.log_density)
+            doubts += abandoned or left_in_warmup(ensemble.watched, trace)
         # A target that needed a finer step has narrow parts, which a short run visits too seldom.
         doubts += short * (plan.asked_ess or on_trial or refinements > 0)
         if not doubts:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from mclecture.core.diagnostics import split_rhat
-from mclecture.mcmc.doubts import apart
+from mclecture.mcmc.doubts import apart, log_masses
 from mclecture.mcmc.ensemble import Ensemble, Rounds
 from mclecture.mcmc.group import Group, Trace
 from mclecture.mcmc.kernel import Kernel, is_ladder
@@ -54,10 +54,10 @@ def _until_mixed(ensemble: Ensemble, length: int, last_call: float, ess: float) 
         for steps, share in ((length // 2, JUDGED_SHARE), (length - length // 2, 2 * JUDGED_SHARE)):
             judged = round(share * steps)
             yield from ensemble.watch(steps - judged)
-            traces = yield from ensemble.watch(judged, max(1, judged // JUDGED_STEPS))
+            yield from ensemble.watch(judged, max(1, judged // JUDGED_STEPS))
             if ensemble.calls > last_call:
                 return "slow"
-            trace = Trace.join(traces, axis=1)
+            trace = ensemble.watched[-1]
             rescued = _rescue(ensemble.groups, trace, NEGLIGIBLE / (1 + (stage >= PATIENCE)))
         series = np.dstack([trace.draws, trace.log_density])
         if not np.isfinite(series).all():
@@ -87,9 +87,9 @@ def _rescue(groups: list[Group], trace: Trace, negligible: float) -> bool:
             continue
         if not negligible + d < np.ptp(level := heights.mean(axis=1)) < np.inf:
             continue
-        # A mode's mass is about its height times its volume. A chain must be far below the best
-        # in both: one that is stuck on a narrow peak seems to have no volume at all.
-        mass = level + np.log(np.maximum(trace.draws[rows].std(axis=1), 1e-300)).sum(axis=1)
+        # A chain must be far below the best in both height and mass: one that is stuck on a
+        # narrow peak seems to have no volume at all.
+        mass = log_masses(trace.draws[rows], heights)
         best = mass.argmax()
         gap = np.minimum(level[best] - level, mass[best] - mass)
         gain = (heights[:, -1] - heights[:, 0]) / (JUDGED_SHARE / 2)

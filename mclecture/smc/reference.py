@@ -13,6 +13,9 @@ from mclecture.core.target import State, TemperedTarget
 from mclecture.smc.agreement import inside_prior
 from mclecture.smc.mixture import StudentMixture, fit_mixture
 from mclecture.smc.problem import BLOCK, Problem
+from mclecture.smc.warped import WarpedMixture
+
+Fit = StudentMixture | WarpedMixture
 
 # Where the fit has missed something, a weight is at most the likelihood divided by this.
 PRIOR_SHARE = 0.1
@@ -27,7 +30,7 @@ class SecondPath(TemperedTarget):
     """
 
     first: Problem
-    fitted: StudentMixture
+    fitted: Fit
     log_constant: float
     """The log of the integral of the prior's density, as the user wrote it."""
     prior_share: float
@@ -64,7 +67,7 @@ class SecondPath(TemperedTarget):
         return self.gradient_of(self.evaluate(x, gradient=True, allow_nan=True))
 
 
-def second_path(first: Problem, fitted: StudentMixture, log_constant: float) -> SecondPath:
+def second_path(first: Problem, fitted: Fit, log_constant: float) -> SecondPath:
     """The path from the reference that is mostly `fitted`."""
     ends = first.path.prior, first.path.likelihood
     return SecondPath(

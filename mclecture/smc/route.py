@@ -10,21 +10,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mclecture.core.arrays import Array
 from mclecture.core.estimate import Estimate
 from mclecture.core.target import State
+from mclecture.mcmc.doubts import heights_at
 from mclecture.smc.annealing import Pilot, Plan
 from mclecture.smc.loop import Generation
 from mclecture.smc.mixture import StudentMixture, fit_mixture
 from mclecture.smc.neck import NECK, is_steep
 from mclecture.smc.problem import MOST_FITTED_DIMENSIONS, Problem, is_generic
-from mclecture.smc.reference import SecondPath, log_prior_constant, second_path
+from mclecture.smc.reference import Fit, SecondPath, log_prior_constant, second_path
 from mclecture.smc.runs import Run
-from mclecture.smc.scouts import mode_in_conflict, scout, summit
+from mclecture.smc.scouts import evenly, mode_in_conflict, scout, summit
 from mclecture.smc.stages import Stage, Stages, fly
+from mclecture.smc.warp import fit_warp
+from mclecture.smc.warped import WarpedMixture
 
 SURVEY_PARTICLES, SURVEY_KEEP, SURVEY_MOVES = 500, 0.7, 6
 LARGEST_SURVEY = 200_000
@@ -38,6 +42,8 @@ LARGEST_EXCESS = 4.0
 MOST_PATCHES, PATCH_SHARE = 8, 0.05
 # No fit follows the neck of a hierarchical prior. The prior itself does, so it gets this share.
 NECK_SHARE = 0.5
+# A warp is used if so many draws through it find this share of the posterior at such weights.
+WARP_DRAWS, LOST_SHARE, UNREACHED = 2000, 0.0015, math.log(100)
 
 
 @dataclass(frozen=True)
@@ -89,11 +95,13 @@ def find_route(
     heights, seen = problem.path.log_density_of(visited[-1]), [state.x for state in visited]
     search.finds = peak = summit(problem.path, seen[-1], heights, seen)
     settled = yield from search.refine()
-    search.finds = scout(problem, search.fitted, visited, rng)
+    search.finds = scout(problem, search.plain, visited, rng)
     if search.path().fitted is not search.fitted:
         settled = yield from search.refine()
     if hidden := mode_in_conflict(problem, search.last.particles.x, search.last.weights):
         search.finds = problem.path.evaluate(hidden[0][None]), hidden[1][None]
+        settled = yield from search.refine()
+    if search.try_a_warp():
         settled = yield from search.refine()
 
     doubts: tuple[str, ...] = ()
@@ -133,7 +141,13 @@ class _Search:
     ) -> None:
         self.problem, self.log_constant, self.rng = problem, log_constant, rng
         self.finds: tuple[State, Array] | None = None
+        self.warped: WarpedMixture | None = None
+        self.divergence = math.inf
         self._learn(survey)
+
+    @property
+    def fitted(self) -> Fit:
+        return self.warped or self.plain
 
     def refine(self) -> Stages[bool]:
         """Run from the reference and refit it, until that stops helping. Return whether it did."""
@@ -146,10 +160,30 @@ class _Search:
             self._learn((yield from fly(pilot, n, self.rng)))
             weights, log_ratios = self.last.weights, self.last.particles.log_likelihood
             divergence = weights[weights > 0] @ log_ratios[weights > 0] - self.last.log_z
+            self.divergence = divergence
             steady = abs(self.last.log_z - earlier[0]) < 0.3 and divergence > 0.8 * earlier[1]
             if divergence < CLOSE_DIVERGENCE or steady:
                 return True
         return False
+
+    def try_a_warp(self) -> bool:
+        """Fit through a warp from now on, if that reaches mass which the plain mixture lacks."""
+        stuck = self.divergence > 2 * CLOSE_DIVERGENCE
+        x = evenly(self.last.particles.x, self.last.weights)
+        if not (found := fit_warp(partial(heights_at, self.problem.path), x, stuck)):
+            return False
+        warp, mean, spread = found
+        centre, scales = np.zeros((1, x.shape[1])), np.ones(x.shape[1])
+        centre[0, 0], scales[0] = mean, spread
+        laplace = StudentMixture(np.ones(1), centre, np.diag(scales)[None])
+        path, warped = self.path(), WarpedMixture(self.plain, warp, laplace)
+        x = warped.draw(self.rng, WARP_DRAWS)
+        state = path.evaluate(x, allow_nan=True)
+        lost = state.log_likelihood - self.last.log_z > UNREACHED
+        log_weights = path.log_density_of(state) - self.last.log_z - warped.log_density(x)
+        if np.exp(np.minimum(log_weights[lost], 0)).sum() > LOST_SHARE * WARP_DRAWS:
+            self.warped = warped
+        return self.warped is not None
 
     def path(self) -> SecondPath:
         """The path from the fit, with a patch wherever a scout stands on mass that it lacks."""
@@ -180,8 +214,9 @@ class _Search:
         return path.convert(state).log_likelihood - self.last.log_z
 
     def _learn(self, run: Run) -> None:
-        self.fitted: StudentMixture = fit_mixture(run.last.particles.x, run.last.weights)
-        self.last = run.last
+        self.last, cloud = run.last, (run.last.particles.x, run.last.weights)
+        self.plain = fit_mixture(*cloud)
+        self.warped = self.warped and self.warped.refitted(self.plain, *cloud)
 
 
 def _along(path: SecondPath) -> Problem:

@@ -59,9 +59,13 @@ def summit(
 
 def mode_in_conflict(problem: Problem, x: Array, weights: Array) -> tuple[Array, Array] | None:
     """The peak and shape of a mode that a conflict with the prior hides from a weighted cloud."""
-    x = x[weights.cumsum().searchsorted(weights.sum() * (np.arange(JUDGED) + 0.5) / JUDGED)]
     prior = problem.model.top_prior if problem.model else problem.path.prior
-    return hidden_mode(prior, problem.path, x)
+    return hidden_mode(prior, problem.path, evenly(x, weights))
+
+
+def evenly(x: Array, weights: Array) -> Array:
+    """Some equally weighted points that stand for a weighted cloud."""
+    return x[weights.cumsum().searchsorted(weights.sum() * (np.arange(JUDGED) + 0.5) / JUDGED)]
 
 
 def _beyond_a_valley(problem: Problem, known: StudentMixture, state: State) -> tuple[Array, Array]:

@@ -97,6 +97,14 @@ def test_a_scale_that_underflows_has_zero_density_in_an_indexed_model():
     assert posterior.gradient(z)[0] == pytest.approx([0, -1.7, -2])
 
 
+def test_a_bad_parameter_in_one_row_leaves_the_others_alone():
+    with pm.Model() as source:
+        pm.Normal("y", 0, 1 + pm.Normal("b"), observed=Y)
+    z = np.array([[0.5], [-2.0]])
+    expected = [stats.norm.logpdf(Y, 0, 1.5).sum() + stats.norm.logpdf(0.5), -np.inf]
+    assert mc.Model.from_pymc(source).posterior.log_density(z) == pytest.approx(expected)
+
+
 def test_the_gradient_of_a_log_gamma_function():
     with pm.Model() as source:
         pm.Potential("term", pm.math.sum(pt.gammaln(pm.Flat("x", shape=7))))

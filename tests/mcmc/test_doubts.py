@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import mclecture as mc
 from mclecture.mcmc.doubts import abandoned_mode
@@ -146,3 +146,23 @@ def test_the_climb_from_the_best_draw_to_its_own_peak_is_no_second_mode():
     draws[:, 0] = abs(draws[:, 0]) + 0.1  # so that the peak lies outside them
     heights = toy.target.log_density(draws).reshape(4, 100)
     assert not abandoned_mode(toy.target, np.zeros((1, 100)), draws.reshape(4, 100, 100), heights)
+
+
+def test_a_broad_mode_that_every_chain_left_in_warmup():
+    """A series may break at 400 or, more likely, four points from its end."""
+    y = np.random.default_rng(5).normal(size=1000) + np.repeat([0.31, 0, 3], [400, 596, 4])
+    sums = np.r_[0, y.cumsum()]
+
+    def log_likelihood(time, before, after):
+        k = np.ceil(time).astype(int)
+        early, late = sums[k], sums[-1] - sums[k]
+        return before * (early - k * before / 2) + after * (late - (1000 - k) * after / 2)
+
+    level = stats.norm(0, 10)
+    priors = {"time": stats.uniform(0, 1000), "before": level, "after": level}
+    k = np.arange(1, 1001)
+    parts = [(sums[1:], k), (sums[-1] - sums[1:], 1000 - k)]
+    chances = special.softmax(sum(s**2 / (n + 0.01) - np.log(1 + 100 * n) for s, n in parts) / 2)
+    for seed in range(2):
+        time = mc.run_chains(mc.Model(priors, log_likelihood), rng=seed).estimate("time")
+        assert not time.reliable or time.agrees_with(chances @ (k - 0.5))

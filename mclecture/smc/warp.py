@@ -1,0 +1,156 @@
+"""Coordinates in which a posterior that bends and narrows along one coordinate is round.
+
+Given a hierarchy's scale t, its effects are nearly normal, though their centre and shape change so
+much with t that no mixture follows them. So we find that normal at a row of values of t, by
+Laplace's method, and join them with splines, much as INLA does (Rue, Martino and Chopin, 2009).
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mclecture.core.arrays import Array
+from mclecture.mcmc.climb import stencil
+
+LogDensity = Callable[[Array], Array]
+
+PROBED = 48  # draws at which the curvature is measured
+VARIES = 0.1  # the least spread of its log that is worth following
+KNOTS = np.linspace(-8, 8, 33)  # in standard deviations of t
+DEEP, MOST_WIDENINGS = 7.0, 5  # how far the log density of t must fall within the knots
+DIFFERENCE, CONVERGED, MOST_ROUNDS = 0.01, 0.02, 16  # the first two in standard deviations
+FEWEST_KNOTS = 6
+
+
+class Warp:
+    """Keeps coordinate `index`, t, and takes the rest to exp(s) U (x - m), where all depend on t.
+
+    U is triangular, with ones on its diagonal. Beyond the `knots` nothing changes any more.
+    """
+
+    def __init__(self, index: int, knots: Array, modes: Array, whiteners: Array) -> None:
+        from scipy.interpolate import CubicSpline
+
+        self.index, self.ends = index, knots[[0, -1]]
+        scales = whiteners.diagonal(axis1=1, axis2=2)
+        tables = modes, np.log(scales), whiteners / scales[:, :, None]
+        self._splines = [CubicSpline(knots, table) for table in tables]
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        """Return the round coordinates, with t first, and the log of the Jacobian."""
+        t, (m, s, shear) = x[:, self.index], self._at(x[:, self.index])
+        u = np.exp(s) * _times(shear, np.delete(x, self.index, axis=1) - m)
+        return np.column_stack([t, u]), s.sum(axis=1)
+
+    def inverse(self, u: Array) -> Array:
+        """Undo `forward`."""
+        m, s, shear = self._at(u[:, 0])
+        rest = m + np.linalg.solve(shear, (np.exp(-s) * u[:, 1:])[..., None])[..., 0]
+        return np.insert(rest, self.index, u[:, 0], axis=1)
+
+    def pull_back(self, x: Array, gradient: Callable[[Array], Array]) -> Array:
+        """The gradient at x of a log density, from its `gradient` in the round coordinates."""
+        t, u = x[:, self.index], self.forward(x)[0]
+        (m, s, shear), (dm, ds, dshear), slope = self._at(t), self._at(t, 1), gradient(u)
+        scaled = np.exp(s) * slope[:, 1:]
+        drift = _times(dshear, np.delete(x, self.index, axis=1) - m) - _times(shear, dm)
+        through_t = (scaled * drift + ds * (slope[:, 1:] * u[:, 1:] + 1)).sum(axis=1)
+        along = slope[:, 0] + through_t * (t == t.clip(*self.ends))
+        return np.insert(_times(shear.swapaxes(1, 2), scaled), self.index, along, axis=1)
+
+    def _at(self, t: Array, derivative: int = 0) -> list[Any]:
+        return [spline(t.clip(*self.ends), derivative) for spline in self._splines]
+
+
+def fit_warp(
+    log_density: LogDensity, x: Array, stuck: bool = False
+) -> tuple[Warp, float, float] | None:
+    """Return a warp for a posterior with the draws x, and the mean and spread of t under it.
+
+    Draws that are `stuck` may span too little of it for the curvature to vary much.
+    """
+    with np.errstate(all="ignore"):
+        if x.shape[1] < 2 or (index := _governing(log_density, x, 0 if stuck else VARIES)) is None:
+            return None
+        t, rest = x[:, index], np.delete(x, index, axis=1)
+        root = np.linalg.cholesky(np.atleast_2d(np.cov(rest[:, ::-1].T)))[::-1, ::-1]
+        for widening in range(MOST_WIDENINGS):
+            knots = t.mean() + 2**widening * t.std() * KNOTS
+            found = _conditionals(log_density, index, knots, rest.mean(axis=0), root)
+            knots, modes, roots, log_masses = found
+            if len(knots) < FEWEST_KNOTS:
+                return None
+            if len(knots) < len(KNOTS) or log_masses[[0, -1]].max() < log_masses.max() - DEEP:
+                break
+    masses = np.exp(log_masses - log_masses.max())
+    mean = np.average(knots, weights=masses)
+    spread = np.sqrt(np.average((knots - mean) ** 2, weights=masses))
+    return Warp(index, knots, modes, np.linalg.inv(roots)), mean, max(spread, t.std())
+
+
+def _governing(log_density: LogDensity, x: Array, least: float) -> int | None:
+    """The coordinate that best explains how the curvature differs from draw to draw, if it does."""
+    points, d = x[:: max(len(x) // PROBED, 1)], x.shape[1]
+    around = points[:, None] + DIFFERENCE * x.std(axis=0) * stencil(d)
+    here, up, down = np.split(
+        log_density(around.reshape(-1, d)).reshape(len(points), -1), [1, d + 1], 1
+    )
+    curvature = np.log(abs(2 * here - up - down)).mean(axis=1)
+    usable = np.isfinite(curvature)
+    if usable.sum() < PROBED / 2 or curvature[usable].std() <= least:
+        return None
+    standard = ((points - x.mean(axis=0)) / x.std(axis=0))[usable]
+    misfits = [np.polyfit(t, curvature[usable], 2, full=True)[1].sum() for t in standard.T]
+    return int(np.argmin(misfits))
+
+
+def _conditionals(
+    log_density: LogDensity, index: int, knots: Array, mode: Array, root: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Run Newton's method at all knots at once. Return the run of them that it converged at.
+
+    With each come its mode, an upper triangular root of its covariance, and its log mass.
+    """
+    modes, roots = np.tile(mode, (len(knots), 1)), np.tile(root, (len(knots), 1, 1))
+    heights, done = np.zeros(len(knots)), np.zeros(len(knots), dtype=bool)
+    for _ in range(MOST_ROUNDS):
+        if not (todo := np.flatnonzero(~done)).size:
+            break
+        found = [_derivatives(log_density, index, knots[k], modes[k], roots[k]) for k in todo]
+        heights[todo], slopes, curvatures = map(np.array, zip(*found, strict=True))
+        curvatures = np.nan_to_num(curvatures, posinf=0, neginf=0)
+        ok = np.isfinite(slopes).all(axis=1) & (np.linalg.eigvalsh(curvatures)[:, 0] > 1e-9)
+        shrink = np.linalg.inv(np.linalg.cholesky(curvatures[ok]))
+        steps = _times(shrink, slopes[ok])
+        roots[todo[ok]] @= shrink.swapaxes(1, 2)
+        modes[todo[ok]] += _times(roots[todo[ok]], steps)
+        done[todo[ok]] = np.linalg.norm(steps, axis=1) < CONVERGED
+        if not ok.any():
+            break
+        for lost in todo[~ok] if done.any() else ():  # It starts again from its nearest neighbour.
+            nearest = np.where(done, abs(knots - knots[lost]), np.inf).argmin()
+            modes[lost], roots[lost] = modes[nearest], roots[nearest]
+    log_masses = np.where(done, heights + np.linalg.slogdet(roots)[1], -np.inf)
+    runs = np.cumsum(~done)
+    kept = done & (runs == runs[log_masses.argmax()])
+    return knots[kept], modes[kept], roots[kept], log_masses[kept]
+
+
+def _derivatives(
+    log_density: LogDensity, index: int, t: float, mode: Array, root: Array
+) -> tuple[float, Array, Array]:
+    """The log density at a point, and its slope and curvature along the columns of `root`."""
+    d, (i, j) = len(mode), np.triu_indices(len(mode), 1)
+    axes = DIFFERENCE * root.T
+    offsets = np.vstack([axes, axes[i] + axes[j]])
+    values = log_density(np.insert(mode + np.vstack([0 * mode, offsets, -offsets]), index, t, 1))
+    up, down = np.split(values[1:], 2)
+    bends = (2 * values[0] - up - down) / DIFFERENCE**2
+    curvature = np.diag(bends[:d])
+    curvature[i, j] = curvature[j, i] = (bends[d:] - bends[i] - bends[j]) / 2
+    return values[0], (up - down)[:d] / (2 * DIFFERENCE), curvature
+
+
+def _times(matrices: Array, vectors: Array) -> Array:
+    return np.einsum("nij,nj->ni", matrices, vectors)
