@@ -163,6 +163,37 @@ def precise_hierarchy(rng: Generator) -> Case:
     return hierarchy(rng, noise=log_uniform(rng, 0.003, 0.3))
 
 
+def crossed(rng: Generator) -> Case:
+    """A table of row and column effects, each with its own scale, non-centred, and precise data."""
+    (rows, columns), error = rng.integers(3, 7, 2), log_uniform(rng, 0.005, 0.5)
+    mu_sd, spread = log_uniform(rng, 3, 20), stats.halfnorm(scale=log_uniform(rng, 2, 5))
+    y = rng.normal(1 + rng.normal(0, 2, (rows, 1)) + rng.normal(0, 1, columns), error)
+
+    # The grand mean, the two sets of contrasts and the residuals are independent normals.
+    logs, spacing = np.linspace(-14, 5, 700, retstep=True)
+    a, b = np.exp(logs)[:, None], np.exp(logs)
+    centred = y - y.mean()
+    between = columns * (centred.mean(axis=1) ** 2).sum(), rows * (centred.mean(axis=0) ** 2).sum()
+    total = error**2 + columns * a**2 + rows * b**2 + y.size * mu_sd**2
+    parts = (
+        (1, y.size * y.mean() ** 2, total),
+        (rows - 1, between[0], error**2 + columns * a**2),
+        (columns - 1, between[1], error**2 + rows * b**2),
+        ((rows - 1) * (columns - 1), (centred**2).sum() - sum(between), error**2),
+    )
+    terms = spread.logpdf(a) + spread.logpdf(b) + np.log(a * b)
+    terms = terms - sum(k * np.log(2 * np.pi * v) + squares / v for k, squares, v in parts) / 2
+
+    def log_likelihood(mu: Array, a: Array, b: Array, u: Array, v: Array) -> Array:
+        means = (mu[:, None] + a[:, None] * u)[:, :, None] + (b[:, None] * v)[:, None, :]
+        return log_normal(y, means, error).sum(axis=(1, 2))
+
+    effects = {"u": stats.norm(np.zeros(rows)), "v": stats.norm(np.zeros(columns))}
+    priors = {"mu": stats.norm(0, mu_sd), "a": spread, "b": spread} | effects
+    log_z, mean = logsumexp(terms) + 2 * np.log(spacing), (softmax(terms) * a).sum()
+    return Case((mc.Model(priors, log_likelihood),), log_z, mean, "a")
+
+
 def normal_modes(prior_sd: Any, centres: Array, sds: Array, masses: Any) -> Case:
     """A normal prior, and a likelihood that is a sum of normal bumps: one in each row."""
 
@@ -289,6 +320,7 @@ PROBLEMS = [
     Problem("sinusoid of unknown frequency", sinusoid, METHODS, 20),
     Problem("hierarchical, non-centred", hierarchy, METHODS, 40),
     Problem("hierarchical, non-centred, precise data", precise_hierarchy, METHODS, 24),
+    Problem("crossed effects, precise data", crossed, METHODS, 20),
     Problem("hierarchical, centred", partial(hierarchy, centred=True), METHODS, 20),
     Problem("chances and rates", counts, METHODS, 40, easy=True),
     Problem("priors piled at an edge", partial(counts, least=0.001, most=0.2), WITH_CHAINS, 24),

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from mclecture.core.estimate import Estimate
 from mclecture.core.target import State
 from mclecture.mcmc.doubts import heights_at
 from mclecture.smc.annealing import Pilot, Plan
+from mclecture.smc.centring import fit_centring
 from mclecture.smc.loop import Generation
 from mclecture.smc.mixture import StudentMixture, fit_mixture
 from mclecture.smc.neck import NECK, is_steep
@@ -27,7 +27,7 @@ from mclecture.smc.reference import Fit, SecondPath, log_prior_constant, second_
 from mclecture.smc.runs import Run
 from mclecture.smc.scouts import evenly, mode_in_conflict, scout, summit
 from mclecture.smc.stages import Stage, Stages, fly
-from mclecture.smc.warp import fit_warp
+from mclecture.smc.warp import fit_warp, governing
 from mclecture.smc.warped import WarpedMixture
 
 SURVEY_PARTICLES, SURVEY_KEEP, SURVEY_MOVES = 500, 0.7, 6
@@ -103,8 +103,15 @@ def find_route(
         settled = yield from search.refine()
     if search.try_a_warp():
         settled = yield from search.refine()
+    if search.try_centring():
+        settled = yield from search.refine()
 
     doubts: tuple[str, ...] = ()
+    if search.stuck and governing(search.heights, search.draws) is not None:
+        doubts += (
+            "the posterior bends or narrows more than the fitted reference can follow, so its far "
+            "ends may be missed; reparameterise, as by centring effects that the data pin down",
+        )
     if not settled:
         doubts += (
             f"the reference was still changing after {MOST_REFINEMENTS} fits, so part of the "
@@ -149,6 +156,18 @@ class _Search:
     def fitted(self) -> Fit:
         return self.warped or self.plain
 
+    @property
+    def stuck(self) -> bool:
+        """Whether the fit has stopped far short of the posterior."""
+        return self.divergence > 2 * CLOSE_DIVERGENCE
+
+    @property
+    def draws(self) -> Array:
+        return evenly(self.last.particles.x, self.last.weights)
+
+    def heights(self, x: Array) -> Array:
+        return heights_at(self.problem.path, x)
+
     def refine(self) -> Stages[bool]:
         """Run from the reference and refit it, until that stops helping. Return whether it did."""
         d, divergence = self.last.particles.x.shape[1], math.inf
@@ -168,9 +187,7 @@ class _Search:
 
     def try_a_warp(self) -> bool:
         """Fit through a warp from now on, if that reaches mass which the plain mixture lacks."""
-        stuck = self.divergence > 2 * CLOSE_DIVERGENCE
-        x = evenly(self.last.particles.x, self.last.weights)
-        if not (found := fit_warp(partial(heights_at, self.problem.path), x, stuck)):
+        if not (found := fit_warp(self.heights, x := self.draws, self.stuck)):
             return False
         warp, mean, spread = found
         centre, scales = np.zeros((1, x.shape[1])), np.ones(x.shape[1])
@@ -184,6 +201,15 @@ class _Search:
         if np.exp(np.minimum(log_weights[lost], 0)).sum() > LOST_SHARE * WARP_DRAWS:
             self.warped = warped
         return self.warped is not None
+
+    def try_centring(self) -> bool:
+        """Fit to centred effects from now on, if nothing else has worked and there are any."""
+        wanted = self.stuck if self.warped else self.divergence > CLOSE_DIVERGENCE
+        if not (wanted and (centring := fit_centring(self.heights, self.draws))):
+            return False
+        unfitted = WarpedMixture(self.plain, centring, self.plain)
+        self.warped = unfitted.refitted(self.plain, self.last.particles.x, self.last.weights)
+        return True
 
     def path(self) -> SecondPath:
         """The path from the fit, with a patch wherever a scout stands on mass that it lacks."""

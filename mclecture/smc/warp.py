@@ -71,7 +71,7 @@ def fit_warp(
     Draws that are `stuck` may span too little of it for the curvature to vary much.
     """
     with np.errstate(all="ignore"):
-        if x.shape[1] < 2 or (index := _governing(log_density, x, 0 if stuck else VARIES)) is None:
+        if x.shape[1] < 2 or (index := governing(log_density, x, 0 if stuck else VARIES)) is None:
             return None
         t, rest = x[:, index], np.delete(x, index, axis=1)
         root = np.linalg.cholesky(np.atleast_2d(np.cov(rest[:, ::-1].T)))[::-1, ::-1]
@@ -89,19 +89,26 @@ def fit_warp(
     return Warp(index, knots, modes, np.linalg.inv(roots)), mean, max(spread, t.std())
 
 
-def _governing(log_density: LogDensity, x: Array, least: float) -> int | None:
-    """The coordinate that best explains how the curvature differs from draw to draw, if it does."""
-    points, d = x[:: max(len(x) // PROBED, 1)], x.shape[1]
+def log_curvatures(log_density: LogDensity, x: Array, n: int = PROBED) -> tuple[Array, Array]:
+    """Return those of about n of the draws x that have one, and the log curvature on each axis."""
+    points, d = x[:: max(len(x) // n, 1)], x.shape[1]
     around = points[:, None] + DIFFERENCE * x.std(axis=0) * stencil(d)
     here, up, down = np.split(
         log_density(around.reshape(-1, d)).reshape(len(points), -1), [1, d + 1], 1
     )
-    curvature = np.log(abs(2 * here - up - down)).mean(axis=1)
-    usable = np.isfinite(curvature)
-    if usable.sum() < PROBED / 2 or curvature[usable].std() <= least:
+    with np.errstate(all="ignore"):
+        curvatures = np.log(abs(2 * here - up - down))
+    usable = np.isfinite(curvatures).all(axis=1)
+    return points[usable], curvatures[usable]
+
+
+def governing(log_density: LogDensity, x: Array, least: float = VARIES) -> int | None:
+    """The coordinate that best explains how the curvature differs from draw to draw, if it does."""
+    points, curvatures = log_curvatures(log_density, x)
+    if len(points) < PROBED / 2 or (curvature := curvatures.mean(axis=1)).std() <= least:
         return None
-    standard = ((points - x.mean(axis=0)) / x.std(axis=0))[usable]
-    misfits = [np.polyfit(t, curvature[usable], 2, full=True)[1].sum() for t in standard.T]
+    standard = (points - x.mean(axis=0)) / x.std(axis=0)
+    misfits = [np.polyfit(t, curvature, 2, full=True)[1].sum() for t in standard.T]
     return int(np.argmin(misfits))
 
 

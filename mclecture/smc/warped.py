@@ -1,4 +1,4 @@
-"""A reference that is mostly a mixture in the round coordinates of a `Warp`."""
+"""A reference that is mostly a mixture in the round coordinates of a `Warp` or a `Centring`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mclecture.core.arrays import Array
+from mclecture.smc.centring import Centring
 from mclecture.smc.mixture import StudentMixture, fit_mixture
 from mclecture.smc.problem import BLOCK
 from mclecture.smc.warp import Warp
@@ -21,7 +22,7 @@ class WarpedMixture:
     """The `warped` mixture, seen through its `warp`, beside the `plain` one."""
 
     plain: StudentMixture
-    warp: Warp
+    warp: Warp | Centring
     warped: StudentMixture
 
     def refitted(self, plain: StudentMixture, x: Array, weights: Array) -> WarpedMixture:
