@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from mclecture.core.estimate import Estimate
 from mclecture.core.target import State
 from mclecture.mcmc.doubts import heights_at
 from mclecture.smc.annealing import Pilot, Plan
-from mclecture.smc.centring import fit_centring
+from mclecture.smc.centring import Centring, fit_centring
+from mclecture.smc.curvature import laplace
 from mclecture.smc.loop import Generation
 from mclecture.smc.mixture import StudentMixture, fit_mixture
 from mclecture.smc.neck import NECK, is_steep
@@ -27,7 +29,7 @@ from mclecture.smc.reference import Fit, SecondPath, log_prior_constant, second_
 from mclecture.smc.runs import Run
 from mclecture.smc.scouts import evenly, mode_in_conflict, scout, summit
 from mclecture.smc.stages import Stage, Stages, fly
-from mclecture.smc.warp import fit_warp, governing
+from mclecture.smc.warp import Warp, fit_warp, governing
 from mclecture.smc.warped import WarpedMixture
 
 SURVEY_PARTICLES, SURVEY_KEEP, SURVEY_MOVES = 500, 0.7, 6
@@ -101,9 +103,13 @@ def find_route(
     if hidden := mode_in_conflict(problem, search.last.particles.x, search.last.weights):
         search.finds = problem.path.evaluate(hidden[0][None]), hidden[1][None]
         settled = yield from search.refine()
-    if search.try_a_warp():
+    far = search.divergence > CLOSE_DIVERGENCE
+    centring = fit_centring(search.heights, search.draws) if far else None
+    # A warp follows one scale exactly, and a centring follows any number of them roughly.
+    if not (centring and centring.n_scales > 1) and search.try_a_warp():
         settled = yield from search.refine()
-    if search.try_centring():
+    if centring and (search.stuck or not search.warped):
+        search.centre(centring)
         settled = yield from search.refine()
 
     doubts: tuple[str, ...] = ()
@@ -159,7 +165,9 @@ class _Search:
     @property
     def stuck(self) -> bool:
         """Whether the fit has stopped far short of the posterior."""
-        return self.divergence > 2 * CLOSE_DIVERGENCE
+        warp = self.warped and self.warped.warp
+        cut_short = isinstance(warp, Warp) and warp.cut_short
+        return cut_short or self.divergence > 2 * CLOSE_DIVERGENCE
 
     @property
     def draws(self) -> Array:
@@ -192,8 +200,8 @@ class _Search:
         warp, mean, spread = found
         centre, scales = np.zeros((1, x.shape[1])), np.ones(x.shape[1])
         centre[0, 0], scales[0] = mean, spread
-        laplace = StudentMixture(np.ones(1), centre, np.diag(scales)[None])
-        path, warped = self.path(), WarpedMixture(self.plain, warp, laplace)
+        start = StudentMixture(np.ones(1), centre, np.diag(scales)[None])
+        path, warped = self.path(), WarpedMixture(self.plain, warp, start)
         x = warped.draw(self.rng, WARP_DRAWS)
         state = path.evaluate(x, allow_nan=True)
         lost = state.log_likelihood - self.last.log_z > UNREACHED
@@ -202,14 +210,14 @@ class _Search:
             self.warped = warped
         return self.warped is not None
 
-    def try_centring(self) -> bool:
-        """Fit to centred effects from now on, if nothing else has worked and there are any."""
-        wanted = self.stuck if self.warped else self.divergence > CLOSE_DIVERGENCE
-        if not (wanted and (centring := fit_centring(self.heights, self.draws))):
-            return False
-        unfitted = WarpedMixture(self.plain, centring, self.plain)
-        self.warped = unfitted.refitted(self.plain, self.last.particles.x, self.last.weights)
-        return True
+    def centre(self, centring: Centring) -> None:
+        """Fit to centred effects from now on."""
+        u = centring.forward(self.draws)[0]
+        fitted = fit_mixture(u, np.ones(len(u)))
+        # The cloud may be caught on one stretch of the ridge, far from the mode.
+        if peak := laplace(partial(centring.centred, self.heights), u):
+            fitted = fitted.including(*peak, 0.5)
+        self.warped = WarpedMixture(self.plain, centring, fitted)
 
     def path(self) -> SecondPath:
         """The path from the fit, with a patch wherever a scout stands on mass that it lacks."""

@@ -6,33 +6,35 @@ Laplace's method, and join them with splines, much as INLA does (Rue, Martino an
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mclecture.core.arrays import Array
-from mclecture.mcmc.climb import stencil
-
-LogDensity = Callable[[Array], Array]
+from mclecture.smc.curvature import MOST_ROUNDS, LogDensity, log_curvatures, newton_step
 
 PROBED = 48  # draws at which the curvature is measured
 VARIES = 0.1  # the least spread of its log that is worth following
 KNOTS = np.linspace(-8, 8, 33)  # in standard deviations of t
 DEEP, MOST_WIDENINGS = 7.0, 5  # how far the log density of t must fall within the knots
-DIFFERENCE, CONVERGED, MOST_ROUNDS = 0.01, 0.02, 16  # the first two in standard deviations
+SHALLOW = 4.0  # a fall so small leaves mass beyond them
 FEWEST_KNOTS = 6
 
 
 class Warp:
     """Keeps coordinate `index`, t, and takes the rest to exp(s) U (x - m), where all depend on t.
 
-    U is triangular, with ones on its diagonal. Beyond the `knots` nothing changes any more.
+    U is triangular, with ones on its diagonal. Beyond the `knots` nothing changes any more, so a
+    warp is `cut_short` if they end where there is still mass.
     """
 
-    def __init__(self, index: int, knots: Array, modes: Array, whiteners: Array) -> None:
+    def __init__(
+        self, index: int, knots: Array, modes: Array, whiteners: Array, cut_short: bool
+    ) -> None:
         from scipy.interpolate import CubicSpline
 
-        self.index, self.ends = index, knots[[0, -1]]
+        self.index, self.ends, self.cut_short = index, knots[[0, -1]], cut_short
         scales = whiteners.diagonal(axis1=1, axis2=2)
         tables = modes, np.log(scales), whiteners / scales[:, :, None]
         self._splines = [CubicSpline(knots, table) for table in tables]
@@ -81,30 +83,18 @@ def fit_warp(
             knots, modes, roots, log_masses = found
             if len(knots) < FEWEST_KNOTS:
                 return None
-            if len(knots) < len(KNOTS) or log_masses[[0, -1]].max() < log_masses.max() - DEEP:
+            if len(knots) < len(KNOTS) or _shortfall(log_masses) > DEEP:
                 break
     masses = np.exp(log_masses - log_masses.max())
     mean = np.average(knots, weights=masses)
     spread = np.sqrt(np.average((knots - mean) ** 2, weights=masses))
-    return Warp(index, knots, modes, np.linalg.inv(roots)), mean, max(spread, t.std())
-
-
-def log_curvatures(log_density: LogDensity, x: Array, n: int = PROBED) -> tuple[Array, Array]:
-    """Return those of about n of the draws x that have one, and the log curvature on each axis."""
-    points, d = x[:: max(len(x) // n, 1)], x.shape[1]
-    around = points[:, None] + DIFFERENCE * x.std(axis=0) * stencil(d)
-    here, up, down = np.split(
-        log_density(around.reshape(-1, d)).reshape(len(points), -1), [1, d + 1], 1
-    )
-    with np.errstate(all="ignore"):
-        curvatures = np.log(abs(2 * here - up - down))
-    usable = np.isfinite(curvatures).all(axis=1)
-    return points[usable], curvatures[usable]
+    warp = Warp(index, knots, modes, np.linalg.inv(roots), _shortfall(log_masses) < SHALLOW)
+    return warp, mean, max(spread, t.std())
 
 
 def governing(log_density: LogDensity, x: Array, least: float = VARIES) -> int | None:
     """The coordinate that best explains how the curvature differs from draw to draw, if it does."""
-    points, curvatures = log_curvatures(log_density, x)
+    points, curvatures = log_curvatures(log_density, x, PROBED)
     if len(points) < PROBED / 2 or (curvature := curvatures.mean(axis=1)).std() <= least:
         return None
     standard = (points - x.mean(axis=0)) / x.std(axis=0)
@@ -120,43 +110,36 @@ def _conditionals(
     With each come its mode, an upper triangular root of its covariance, and its log mass.
     """
     modes, roots = np.tile(mode, (len(knots), 1)), np.tile(root, (len(knots), 1, 1))
-    heights, done = np.zeros(len(knots)), np.zeros(len(knots), dtype=bool)
+    log_masses, kept = np.full(len(knots), -np.inf), np.zeros(len(knots), dtype=bool)
     for _ in range(MOST_ROUNDS):
-        if not (todo := np.flatnonzero(~done)).size:
+        for k in np.flatnonzero(log_masses == -np.inf):
+            modes[k], roots[k], log_masses[k] = newton_step(
+                partial(_given, log_density, index, knots[k]), modes[k], roots[k]
+            )
+        done = log_masses > -np.inf
+        runs, before = np.cumsum(~done), kept
+        kept = done & (runs == runs[log_masses.argmax()])
+        if not kept.any():
+            continue
+        if kept.all() or _shortfall(log_masses[kept]) > 2 * DEEP:
             break
-        found = [_derivatives(log_density, index, knots[k], modes[k], roots[k]) for k in todo]
-        heights[todo], slopes, curvatures = map(np.array, zip(*found, strict=True))
-        curvatures = np.nan_to_num(curvatures, posinf=0, neginf=0)
-        ok = np.isfinite(slopes).all(axis=1) & (np.linalg.eigvalsh(curvatures)[:, 0] > 1e-9)
-        shrink = np.linalg.inv(np.linalg.cholesky(curvatures[ok]))
-        steps = _times(shrink, slopes[ok])
-        roots[todo[ok]] @= shrink.swapaxes(1, 2)
-        modes[todo[ok]] += _times(roots[todo[ok]], steps)
-        done[todo[ok]] = np.linalg.norm(steps, axis=1) < CONVERGED
-        if not ok.any():
-            break
-        for lost in todo[~ok] if done.any() else ():  # It starts again from its nearest neighbour.
-            nearest = np.where(done, abs(knots - knots[lost]), np.inf).argmin()
-            modes[lost], roots[lost] = modes[nearest], roots[nearest]
-    log_masses = np.where(done, heights + np.linalg.slogdet(roots)[1], -np.inf)
-    runs = np.cumsum(~done)
-    kept = done & (runs == runs[log_masses.argmax()])
+        # The knots next to the run start again from its ends, once each.
+        for end, side in zip(np.flatnonzero(kept)[[0, -1]], (-1, 1)):
+            if not before[end] and 0 <= end + side < len(knots) and kept.sum() > 1:
+                modes[end + side], roots[end + side] = (
+                    2 * modes[end] - modes[end - side],
+                    roots[end],
+                )
     return knots[kept], modes[kept], roots[kept], log_masses[kept]
 
 
-def _derivatives(
-    log_density: LogDensity, index: int, t: float, mode: Array, root: Array
-) -> tuple[float, Array, Array]:
-    """The log density at a point, and its slope and curvature along the columns of `root`."""
-    d, (i, j) = len(mode), np.triu_indices(len(mode), 1)
-    axes = DIFFERENCE * root.T
-    offsets = np.vstack([axes, axes[i] + axes[j]])
-    values = log_density(np.insert(mode + np.vstack([0 * mode, offsets, -offsets]), index, t, 1))
-    up, down = np.split(values[1:], 2)
-    bends = (2 * values[0] - up - down) / DIFFERENCE**2
-    curvature = np.diag(bends[:d])
-    curvature[i, j] = curvature[j, i] = (bends[d:] - bends[i] - bends[j]) / 2
-    return values[0], (up - down)[:d] / (2 * DIFFERENCE), curvature
+def _shortfall(log_masses: Array) -> float:
+    """How far the higher of the two ends lies below the peak."""
+    return log_masses.max() - log_masses[[0, -1]].max()
+
+
+def _given(log_density: LogDensity, index: int, t: float, rest: Array) -> Array:
+    return log_density(np.insert(rest, index, t, axis=1))
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
