@@ -32,6 +32,11 @@ def log_normal(x: Any, mean: Any = 0.0, sd: Any = 1.0) -> Array:
     return -0.5 * ((x - mean) / sd) ** 2 - np.log(sd) - LOG_ROOT_TWO_PI
 
 
+def sum_of_normals(*parts: tuple[int, Any, Any]) -> Array:
+    """The log density of centred normals, in parts: (how many, sum of squares, variance)."""
+    return -sum(k * np.log(2 * np.pi * v) + squares / v for k, squares, v in parts) / 2
+
+
 def log_uniform(rng: Generator, low: float, high: float, size: Any = None) -> Any:
     return np.exp(rng.uniform(np.log(low), np.log(high), size))
 
@@ -163,6 +168,41 @@ def precise_hierarchy(rng: Generator) -> Case:
     return hierarchy(rng, noise=log_uniform(rng, 0.003, 0.3))
 
 
+def varying_intercepts(rng: Generator) -> Case:
+    """A few well-measured groups, non-centred, with an unknown spread and an unknown σ."""
+    k, m, mu_sd = rng.integers(3, 9), int(log_uniform(rng, 5, 200)), log_uniform(rng, 3, 20)
+    prior = (stats.halfcauchy(scale=5), stats.uniform(0, 50))[rng.integers(2)]
+    y = rng.normal(rng.normal(1, 2, (k, 1)), log_uniform(rng, 0.2, 2), (k, m))
+    means, within = y.mean(axis=1), m * y.var(axis=1).sum()
+
+    logs, spacing = np.linspace(-14, np.log(50 if prior.cdf(50) == 1 else 1e4), 2000, retstep=True)
+    tau, steps = (
+        np.exp(logs - spacing / 2)[:, None],
+        np.linspace(-10, 10, 201) / np.sqrt(y.size - k),
+    )
+    sigma = np.sqrt(within / (y.size - k)) * np.exp(steps)
+    between = sigma**2 + m * tau**2
+    terms = prior.logpdf(tau) + prior.logpdf(sigma) + np.log(tau * sigma)
+    terms += sum_of_normals(
+        (1, y.size * y.mean() ** 2, between + y.size * mu_sd**2),
+        (k - 1, y.size * means.var(), between),
+        (y.size - k, within, sigma**2),
+    )
+
+    def log_likelihood(mu: Array, tau: Array, sigma: Array, z: Array) -> Array:
+        misses = ((means - mu[:, None] - tau[:, None] * z) ** 2).sum(axis=1)
+        return sum_of_normals((y.size, within + m * misses, sigma**2))
+
+    priors = {
+        "mu": stats.norm(0, mu_sd),
+        "tau": prior,
+        "sigma": prior,
+        "z": stats.norm(np.zeros(k)),
+    }
+    log_z = logsumexp(terms) + np.log(spacing * (steps[1] - steps[0]))
+    return Case((mc.Model(priors, log_likelihood),), log_z, (softmax(terms) * tau).sum(), "tau")
+
+
 def crossed(rng: Generator) -> Case:
     """A table of row and column effects, each with its own scale, non-centred, and precise data."""
     (rows, columns), error = rng.integers(3, 7, 2), log_uniform(rng, 0.005, 0.5)
@@ -182,7 +222,7 @@ def crossed(rng: Generator) -> Case:
         ((rows - 1) * (columns - 1), (centred**2).sum() - sum(between), error**2),
     )
     terms = spread.logpdf(a) + spread.logpdf(b) + np.log(a * b)
-    terms = terms - sum(k * np.log(2 * np.pi * v) + squares / v for k, squares, v in parts) / 2
+    terms = terms + sum_of_normals(*parts)
 
     def log_likelihood(mu: Array, a: Array, b: Array, u: Array, v: Array) -> Array:
         means = (mu[:, None] + a[:, None] * u)[:, :, None] + (b[:, None] * v)[:, None, :]
@@ -320,6 +360,7 @@ PROBLEMS = [
     Problem("sinusoid of unknown frequency", sinusoid, METHODS, 20),
     Problem("hierarchical, non-centred", hierarchy, METHODS, 40),
     Problem("hierarchical, non-centred, precise data", precise_hierarchy, METHODS, 24),
+    Problem("varying intercepts, unknown σ", varying_intercepts, METHODS, 24),
     Problem("crossed effects, precise data", crossed, METHODS, 20),
     Problem("hierarchical, centred", partial(hierarchy, centred=True), METHODS, 20),
     Problem("chances and rates", counts, METHODS, 40, easy=True),

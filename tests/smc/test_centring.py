@@ -12,28 +12,30 @@ from mclecture.smc.warped import WarpedMixture
 
 PAIRS = np.zeros((6, 6))
 PAIRS[0, [2, 3]] = PAIRS[1, [4, 5]] = 1
-CENTRE, SDS = np.array([0, 0, 1, -1, 2, 1]), np.array([0.5, 0.5, 0.01, 0.01, 0.01, 0.01])
+CENTRING = Centring(PAIRS, np.array([np.inf, np.inf, -4, -4, -1, -1]))
+CENTRE, SDS = np.array([0, 0, 50, -50, 20, 10]), np.array([0.5, 0.5, 1, 1, 1, 1])
 
 
 def two_ridges(x):
-    """Normal once each pair of effects is multiplied by its scale."""
-    logs = x @ PAIRS
-    return known.log_normal(x * np.exp(logs), CENTRE, SDS).sum(axis=1) + logs.sum(axis=1)
+    """Normal once each pair of effects is stretched by its scale."""
+    u, log_jacobian = CENTRING.forward(x)
+    return known.log_normal(u, CENTRE, SDS).sum(axis=1) + log_jacobian
 
 
 @pytest.fixture(scope="module")
 def draws():
-    return Centring(PAIRS).inverse(np.random.default_rng(0).normal(CENTRE, SDS, (2000, 6)))
+    return CENTRING.inverse(np.random.default_rng(0).normal(CENTRE, SDS, (2000, 6)))
 
 
 @pytest.fixture(scope="module")
 def fit(draws):
     plain = fit_mixture(draws, weights := np.ones(len(draws)))
-    return WarpedMixture(plain, Centring(PAIRS), plain).refitted(plain, draws, weights)
+    return WarpedMixture(plain, CENTRING, plain).refitted(plain, draws, weights)
 
 
 def test_each_effect_is_paired_with_its_scale(draws):
-    assert (fit_centring(two_ridges, draws).pairs == PAIRS).all()
+    found = fit_centring(two_ridges, draws)
+    assert (found.pairs == PAIRS).all() and found.knees == pytest.approx(CENTRING.knees, abs=0.25)
 
 
 def test_a_normal_posterior_needs_none():

@@ -53,3 +53,21 @@ def test_a_non_centred_hierarchy_with_precise_data(method):
     fit = method(*RIDGE.arguments, rng=0)
     assert fit.reliable and fit.log_evidence.agrees_with(RIDGE.log_evidence)
     assert fit.estimate(RIDGE.phi).agrees_with(RIDGE.mean)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ridge_is_followed_to_its_end_when_the_noise_is_unknown(seed):
+    case = known.varying_intercepts(np.random.default_rng(seed))
+    fit = mc.smc_sampler(*case.arguments, rng=seed)
+    assert fit.reliable and fit.log_evidence.agrees_with(case.log_evidence)
+    assert fit.estimate(case.phi).agrees_with(case.mean)
+
+
+def test_a_warp_knows_where_it_ends_too_soon():
+    x = np.random.default_rng(0).standard_normal((500, 3)) * 0.3
+
+    def walled(x):
+        return np.where(x[:, 1] < 1, bent_funnel(x), -np.inf)
+
+    assert fit_warp(walled, x[x[:, 1] < 1], stuck=True)[0].cut_short
+    assert not fit_warp(bent_funnel, x, stuck=True)[0].cut_short
