@@ -72,6 +72,7 @@ def fit_centring(log_density: LogDensity, x: Array) -> Centring | None:
     # Of two coordinates that claim each other, the one with more effects is the scale.
     counts = pairs.sum(axis=1)
     pairs &= counts[:, None] > counts
+    pairs[pairs.sum(axis=1) < 2] = False  # A lone pair is mostly chance.
     pairs[:, pairs.any(axis=1)] = False
     scales, effects = np.nonzero(pairs)
     chosen = np.full(len(pairs), np.inf)
