@@ -13,15 +13,17 @@ import numpy as np
 from mclecture.core.arrays import Array
 from mclecture.core.target import AnyTarget, Target
 from mclecture.mcmc.climb import climb, stencil
+from mclecture.mcmc.curvature import laplace
 from mclecture.mcmc.doubts import SLIGHT, heights_at
 
 # A coordinate is loose if it keeps this share of its prior's variance.
 LOOSE = 0.85
-# The search is made if the loose ones are pulled this many standard deviations in all.
+# The search is made if the loose ones are pulled this many standard deviations in all, beyond
+# twice the ordinary.
 PULLED = 0.8
 # The prior to this power leaves no valley between two modes whose noise differs by up to e^32.
 RELAXED = 1 / 16
-MOST_DIMENSIONS = 200
+MOST_DIMENSIONS, CONFIRMING_ROUNDS = 200, 4
 
 CONFLICT = (
     "the data disagree with the prior, and the posterior has a second mode that no draw visited; "
@@ -37,15 +39,21 @@ def hidden_mode(prior: Target, posterior: AnyTarget, x: Array) -> tuple[Array, A
     log_prior, log_posterior = partial(heights_at, prior), partial(heights_at, posterior)
     with np.errstate(all="ignore"):
         here, up, down = np.split(log_prior(x.mean(axis=0) + scale * stencil(d)), [1, d + 1])
-        loose = 2 * here - up - down > LOOSE
-        if not PULLED < np.linalg.norm((up - down)[loose]) / 2 < np.inf:
+        loose = (kept := 2 * here - up - down) > LOOSE
+        # Data that agree with a prior pull it, in mean square, by the variance that they take.
+        ordinary = 2 * np.maximum(1 - kept[loose], 0).sum()
+        if not PULLED**2 < np.square((up - down)[loose] / 2).sum() - ordinary < np.inf:
             return None
         start = x[(heights := log_posterior(x)).argmax()]
         freed, _ = climb(lambda z: log_posterior(z) - (1 - RELAXED) * log_prior(z), start, scale)
         peak, root = climb(log_posterior, freed, scale)
-        mass = log_posterior(peak[None])[0] + np.log(root.diagonal()).sum()
-    counts = _counts(mass, peak, x, heights)
-    return (peak, root) if counts and not _reaches(x[:, loose], peak[loose]) else None
+    if _reaches(x[:, loose], peak[loose]):
+        return None
+    # A climb also stops in the neck of a funnel, and its rough shape hides how little is there.
+    if not (exact := laplace(log_posterior, peak, root, CONFIRMING_ROUNDS)):
+        return None
+    mass = log_posterior(exact[0][None])[0] + np.linalg.slogdet(exact[1])[1]
+    return (peak, root) if _counts(mass, peak, x, heights) else None
 
 
 def supersedes(new: tuple[Array, Array], old: tuple[Array, Array]) -> bool:

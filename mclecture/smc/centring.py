@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mclecture.core.arrays import Array
-from mclecture.smc.curvature import LogDensity, log_curvatures
+from mclecture.mcmc.curvature import LogDensity, log_curvatures
 
 PROBED = 200  # draws at which the curvature is measured
 UNEXPLAINED = 0.8  # the largest share of its variance that a scale may leave

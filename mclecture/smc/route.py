@@ -17,10 +17,10 @@ import numpy as np
 from mclecture.core.arrays import Array
 from mclecture.core.estimate import Estimate
 from mclecture.core.target import State
+from mclecture.mcmc.curvature import laplace
 from mclecture.mcmc.doubts import heights_at
 from mclecture.smc.annealing import Pilot, Plan
 from mclecture.smc.centring import Centring, fit_centring
-from mclecture.smc.curvature import laplace
 from mclecture.smc.loop import Generation
 from mclecture.smc.mixture import StudentMixture, fit_mixture
 from mclecture.smc.neck import NECK, is_steep
@@ -101,7 +101,10 @@ def find_route(
     if search.path().fitted is not search.fitted:
         settled = yield from search.refine()
     if hidden := mode_in_conflict(problem, search.last.particles.x, search.last.weights):
-        search.finds = problem.path.evaluate(hidden[0][None]), hidden[1][None]
+        # The mode in hand is listed too. It may now be slight, yet far enough off to move a mean.
+        centres, roots = search.plain.centres, search.plain.roots
+        both = problem.path.evaluate(np.array([hidden[0], *centres]))
+        search.finds = both, np.array([hidden[1], *roots])
         settled = yield from search.refine()
     far = search.divergence > CLOSE_DIVERGENCE
     centring = fit_centring(search.heights, search.draws) if far else None
@@ -215,7 +218,7 @@ class _Search:
         u = centring.forward(self.draws)[0]
         fitted = fit_mixture(u, np.ones(len(u)))
         # The cloud may be caught on one stretch of the ridge, far from the mode.
-        if peak := laplace(partial(centring.centred, self.heights), u):
+        if peak := laplace(partial(centring.centred, self.heights), u[0], np.diag(u.std(axis=0))):
             fitted = fitted.including(*peak, 0.5)
         self.warped = WarpedMixture(self.plain, centring, fitted)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mclecture.core.arrays import Array
-from mclecture.smc.curvature import MOST_ROUNDS, LogDensity, log_curvatures, newton_step
+from mclecture.mcmc.curvature import MOST_ROUNDS, LogDensity, log_curvatures, newton_step
 
 PROBED = 48  # draws at which the curvature is measured
 VARIES = 0.1  # the least spread of its log that is worth following

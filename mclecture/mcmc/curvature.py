@@ -27,11 +27,12 @@ def log_curvatures(log_density: LogDensity, x: Array, n: int) -> tuple[Array, Ar
     return points[usable], curvatures[usable]
 
 
-def laplace(log_density: LogDensity, x: Array) -> tuple[Array, Array] | None:
-    """Climb from the first of the draws x. Return the mode, and a root of its covariance."""
-    mode, root = x[0], np.diag(x.std(axis=0))
+def laplace(
+    log_density: LogDensity, mode: Array, root: Array, rounds: int = MOST_ROUNDS
+) -> tuple[Array, Array] | None:
+    """Improve a guess at a mode and at a root of its covariance, unless there is no mode there."""
     with np.errstate(all="ignore"):
-        for _ in range(MOST_ROUNDS):
+        for _ in range(rounds):
             mode, root, log_mass = newton_step(log_density, mode, root)
             if log_mass > -np.inf:
                 return mode, root
