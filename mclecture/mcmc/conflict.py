@@ -52,7 +52,7 @@ def hidden_mode(prior: Target, posterior: AnyTarget, x: Array) -> tuple[Array, A
     # A climb also stops in the neck of a funnel, and its rough shape hides how little is there.
     if not (exact := laplace(log_posterior, peak, root, CONFIRMING_ROUNDS)):
         return None
-    mass = log_posterior(exact[0][None])[0] + np.linalg.slogdet(exact[1])[1]
+    _, _, mass = exact
     return (peak, root) if _counts(mass, peak, x, heights) else None
 
 

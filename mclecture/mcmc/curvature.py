@@ -29,13 +29,13 @@ def log_curvatures(log_density: LogDensity, x: Array, n: int) -> tuple[Array, Ar
 
 def laplace(
     log_density: LogDensity, mode: Array, root: Array, rounds: int = MOST_ROUNDS
-) -> tuple[Array, Array] | None:
-    """Improve a guess at a mode and at a root of its covariance, unless there is no mode there."""
+) -> tuple[Array, Array, float] | None:
+    """From a guess, find a mode, a root of its covariance and its log mass, if there is one."""
     with np.errstate(all="ignore"):
         for _ in range(rounds):
             mode, root, log_mass = newton_step(log_density, mode, root)
             if log_mass > -np.inf:
-                return mode, root
+                return mode, root, log_mass
     return None
 
 

@@ -45,10 +45,10 @@ class Centring:
 
     def pull_back(self, x: Array, gradient: Callable[[Array], Array]) -> Array:
         """The gradient at x of a log density, from its `gradient` in the centred coordinates."""
-        u, logs = self.forward(x)[0], self._logs(x)
-        slope = gradient(u)
+        stretch = np.exp(logs := self._logs(x))
+        slope = gradient(u := x * stretch)
         through_scales = ((slope * u + 1) * -np.expm1(-2 * logs)) @ self.pairs.T
-        return slope * np.exp(logs) + through_scales * (x < LARGEST_LOG)
+        return slope * stretch + through_scales * (x < LARGEST_LOG)
 
     def centred(self, log_density: LogDensity, u: Array) -> Array:
         """The log density of the centred coordinates."""

@@ -219,7 +219,8 @@ class _Search:
         fitted = fit_mixture(u, np.ones(len(u)))
         # The cloud may be caught on one stretch of the ridge, far from the mode.
         if peak := laplace(partial(centring.centred, self.heights), u[0], np.diag(u.std(axis=0))):
-            fitted = fitted.including(*peak, 0.5)
+            mode, root, _ = peak
+            fitted = fitted.including(mode, root, 0.5)
         self.warped = WarpedMixture(self.plain, centring, fitted)
 
     def path(self) -> SecondPath:

@@ -41,9 +41,8 @@ class Warp:
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         """Return the round coordinates, with t first, and the log of the Jacobian."""
-        t, (m, s, shear) = x[:, self.index], self._at(x[:, self.index])
-        u = np.exp(s) * _times(shear, np.delete(x, self.index, axis=1) - m)
-        return np.column_stack([t, u]), s.sum(axis=1)
+        m, s, shear = self._at(x[:, self.index])
+        return self._round(x, m, s, shear), s.sum(axis=1)
 
     def inverse(self, u: Array) -> Array:
         """Undo `forward`."""
@@ -53,13 +52,18 @@ class Warp:
 
     def pull_back(self, x: Array, gradient: Callable[[Array], Array]) -> Array:
         """The gradient at x of a log density, from its `gradient` in the round coordinates."""
-        t, u = x[:, self.index], self.forward(x)[0]
-        (m, s, shear), (dm, ds, dshear), slope = self._at(t), self._at(t, 1), gradient(u)
+        t = x[:, self.index]
+        (m, s, shear), (dm, ds, dshear) = self._at(t), self._at(t, 1)
+        slope = gradient(u := self._round(x, m, s, shear))
         scaled = np.exp(s) * slope[:, 1:]
         drift = _times(dshear, np.delete(x, self.index, axis=1) - m) - _times(shear, dm)
         through_t = (scaled * drift + ds * (slope[:, 1:] * u[:, 1:] + 1)).sum(axis=1)
         along = slope[:, 0] + through_t * (t == t.clip(*self.ends))
         return np.insert(_times(shear.swapaxes(1, 2), scaled), self.index, along, axis=1)
+
+    def _round(self, x: Array, m: Array, s: Array, shear: Array) -> Array:
+        rest = np.exp(s) * _times(shear, np.delete(x, self.index, axis=1) - m)
+        return np.column_stack([x[:, self.index], rest])
 
     def _at(self, t: Array, derivative: int = 0) -> list[Any]:
         return [spline(t.clip(*self.ends), derivative) for spline in self._splines]
